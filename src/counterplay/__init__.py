@@ -1,0 +1,1 @@
+"""Learn to beat opponents that adapt to you."""

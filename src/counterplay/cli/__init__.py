@@ -1,0 +1,39 @@
+"""The `counterplay` command. Each subcommand is the `main` of the module with its name."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+from counterplay.core.errors import InputError, match_name
+
+COMMANDS = {
+    "train": "Train a tank team and show how it does against each sample bot.",
+    "battle": "Play bots and trained teams against each other.",
+    "evaluate": "Score a trained team on fresh seeds.",
+    "verify": "Check the engine against recordings of the real game.",
+    "moles": "Compare bandit learners at whack-a-mole.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    if not given or given[0] in ("-h", "--help"):
+        print("usage: counterplay COMMAND [--help]\n\nLearn to beat opponents that adapt to you.\n")
+        print("\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()))
+        return 0
+    try:
+        return _run(match_name(given[0], COMMANDS, "command"), given[1:])
+    except (InputError, OSError) as error:
+        print(f"counterplay: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\ncounterplay: interrupted.", file=sys.stderr)
+        return 130
+
+
+def _run(command: str, arguments: list[str]) -> int:
+    import tyro
+
+    module = importlib.import_module(f"counterplay.cli.{command}")
+    style = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
+    return tyro.cli(module.main, args=arguments, prog=f"counterplay {command}", config=style) or 0

@@ -1,0 +1,1 @@
+"""What every other package shares: errors, files, compilation, random streams, intervals."""

@@ -1,0 +1,30 @@
+"""Spreading compiled work, which releases the GIL, over the cores."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from counterplay.core.errors import check_range
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+MAX_THREADS = 1024
+
+
+def thread_count(requested: int | None) -> int:
+    """`requested`, or by default every core that this process may use."""
+    if requested is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    check_range("The number of threads", requested, 1, MAX_THREADS)
+    return requested
+
+
+def map_in_threads(work: Callable[[Job], Outcome], jobs: Iterable[Job], threads: int | None) -> list[Outcome]:
+    """Results in the order of `jobs`. Keep each job short: Ctrl-C waits for those already started."""
+    count = thread_count(threads)
+    if count == 1:
+        return [work(job) for job in jobs]
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, jobs))

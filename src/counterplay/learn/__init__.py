@@ -1,0 +1,1 @@
+"""Policies, PPO and meta-learners. Knows no game."""

@@ -1,0 +1,1 @@
+"""Plots, report pages and the replay viewer, from plain data."""

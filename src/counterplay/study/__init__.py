@@ -1,0 +1,1 @@
+"""Methods x seeds, as jobs, and their statistics."""

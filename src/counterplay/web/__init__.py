@@ -1,0 +1,1 @@
+"""The mole game's server and page."""
