@@ -22,6 +22,8 @@ Record = Any
 
 _ROOT = Path(__file__).parent.parent
 _CALLS_INTO = {"moles": ["bandits"], "outguess": ["bandits"]}
+# Folders whose code no shared kernel calls. Each bot program adds its own digest to its cache key.
+_NEVER_CALLED = {"environments", "programs"}
 
 
 def kernel(function: Function) -> Function:
@@ -62,7 +64,6 @@ def _source_digest(package: str) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for name in ["core", package, *_CALLS_INTO.get(package, [])]:
         for path in sorted((_ROOT / name).rglob("*.py")):
-            source = path.read_bytes()
-            if b"counterplay.core.compiling" in source:
-                digest.update(source)
+            if path.parent.name not in _NEVER_CALLED:
+                digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
