@@ -1,0 +1,107 @@
+"""The settings of a training run, and the list of methods. Each field is also a flag and a TOML key."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from counterplay.core.errors import InputError, match_name
+
+# Named rather than imported, since importing a method loads JAX.
+METHODS = {
+    "ppo": "counterplay.learn.ppo:PPO",
+    "maml": "counterplay.learn.maml:MAML",
+    "e-maml": "counterplay.learn.e_maml:EMAML",
+    "mwl-maml": "counterplay.learn.mwl_maml:MWLMAML",
+}
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class LearnSettings(Settings):
+    """How a policy is trained."""
+
+    method: str = "ppo"
+    """The learning method: ppo, maml, e-maml or mwl-maml."""
+    episodes: int = Field(50_000, ge=1, le=10**10)
+    """The budget: every episode played, for whatever purpose."""
+    seed: int = Field(0, ge=0, lt=2**63)
+    """The source of all randomness."""
+    episodes_per_update: int = Field(100, ge=4, le=100_000)
+    """Episodes that one update plays, over all its tasks and purposes."""
+    tasks_per_update: int | None = Field(None, ge=1, le=10_000)
+    """Tasks that one update plays. By default every lasting task, or 10 drawn afresh."""
+    hidden_sizes: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((64, 64), max_length=8)
+    """Widths of the policy's hidden layers."""
+    discount: float = Field(0.99, gt=0, le=1)
+    """What a reward one step later is worth."""
+    gae_lambda: float = Field(0.95, ge=0, le=1)
+    """Advantages lean on the baseline at 0, and on the rewards that followed at 1."""
+    clip: float = Field(0.2, gt=0, le=10)
+    """How far an action's probability ratio may leave 1 and still be rewarded for it."""
+    entropy_weight: float = Field(0.01, ge=0, le=10)
+    """The bonus for keeping the policy random."""
+    value_weight: float = Field(0.5, ge=0, le=100)
+    """The weight of the critic's loss."""
+    max_gradient_norm: float = Field(0.5, gt=0, le=1e6)
+    """Longer gradients are shortened to this before Adam sees them."""
+    final_rate_share: float = Field(0.1, ge=0, le=1)
+    """The learning rate falls in a line to this share of its first value."""
+
+    learning_rate: float = Field(1e-3, gt=0, le=1)
+    """PPO: Adam's first learning rate."""
+    epochs: int = Field(4, ge=1, le=100)
+    """PPO: passes over each update's samples."""
+    minibatch_size: int = Field(1024, ge=8, le=65_536)
+    """PPO: samples in each Adam step."""
+
+    adapt_share: float = Field(0.5, gt=0, lt=1)
+    """Meta-learners: the share of a task's episodes that is played before adapting."""
+    inner_step_size: float = Field(0.5, ge=0, le=1000)
+    """Meta-learners: the size of the adaptation step."""
+    inner_kl_limit: float | None = Field(0.02, gt=0, le=1000)
+    """Meta-learners: an adaptation step that would change the policy by more (mean KL) is shortened."""
+    first_order: bool = False
+    """Meta-learners: leave out the second derivatives."""
+    baseline: Literal["fitted", "none"] = "fitted"
+    """Meta-learners: fit a baseline to each batch and standardise advantages, or use plain returns."""
+    outer_learning_rate: float = Field(2e-3, gt=0, le=1)
+    """Meta-learners: Adam's first learning rate."""
+    outer_epochs: int = Field(2, ge=1, le=100)
+    """Meta-learners: passes over each update's tasks."""
+    outer_minibatches: int = Field(5, ge=1, le=10_000)
+    """Meta-learners: Adam steps in a pass, each on its share of the tasks."""
+
+    exploration_weight: float = Field(0.1, ge=0, le=100)
+    """E-MAML: the weight of its extra term; 1 is unbiased, and noisy."""
+
+    weighting: Literal["task", "trajectory"] = "task"
+    """MWL-MAML: weigh each task's meta-gradient, or each trajectory of the adaptation step."""
+    weight_step_size: float | None = Field(None, ge=0, le=10)
+    """MWL-MAML: the typical change of a log weight. By default 0.03 for weights that last, else 0.3."""
+    held_out_share: float = Field(0.2, gt=0, lt=1)
+    """MWL-MAML: the share of a task's episodes that is spent on learning the weights."""
+    look_ahead_step_size: float = Field(0.01, gt=0, le=1000)
+    """MWL-MAML: the size of the plain gradient step after which task weights are judged."""
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, given: str) -> str:
+        return match_name(given, METHODS, "method")
+
+
+def parse_settings(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """`model` made from `values`, or an InputError that names each setting at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc']))} = {fault['input']!r}: "
+            + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        ]
+        raise InputError(f"Bad settings. {'; '.join(faults)}") from None
