@@ -1,4 +1,6 @@
+import shutil
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
@@ -27,3 +29,61 @@ def cli(capsys):
         return Outcome(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Playwright holds the thread's event loop, so it is stopped after each test file."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("browser test: chromium is not on PATH (on Debian: apt-get install chromium)")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+class PageOpener:
+    """Opens pages and collects their console errors, uncaught exceptions and outside requests."""
+
+    def __init__(self, browser):
+        self.browser = browser
+        self.contexts = []
+        self.problems = []
+
+    def __call__(self, address, **options):
+        """`address` is a URL or a Path; `options` go to Playwright's `new_context` (viewport, has_touch...).
+
+        A served page may ask its own origin for more. A file must be self-contained.
+        """
+        url = address if isinstance(address, str) else address.resolve().as_uri()
+        home = url if url.startswith("file:") else f"http://{urlsplit(url).netloc}/"
+
+        def refuse(route):
+            self.problems.append(f"outside request: {route.request.url}")
+            route.abort()
+
+        def note_error(message):
+            if message.type == "error":
+                self.problems.append(f"console error: {message.text}")
+
+        context = self.browser.new_context(**options)
+        self.contexts.append(context)
+        context.route(lambda asked: not asked.startswith((home, "data:", "blob:")), refuse)
+        context.on("console", note_error)
+        context.on("weberror", lambda failure: self.problems.append(f"uncaught: {failure.error}"))
+        page = context.new_page()
+        page.goto(url)
+        return page
+
+
+@pytest.fixture
+def open_page(browser):
+    """`open_page(url_or_path)` gives a Playwright page. Anything left in `.problems` fails the test."""
+    opener = PageOpener(browser)
+    yield opener
+    for context in opener.contexts:
+        context.close()
+    assert not opener.problems
