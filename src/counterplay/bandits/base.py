@@ -1,0 +1,232 @@
+"""What every learner offers: decisions, answers, changing arms, and saving."""
+
+import os
+import threading
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypedDict
+
+from counterplay.bandits import checks, storage
+from counterplay.bandits.checks import Arm, Arms
+from counterplay.bandits.decision import Decision, as_decision
+from counterplay.bandits.ledger import COUNTED, FOREIGN, IGNORED, SEAL_LIMIT, issue, settle
+from counterplay.bandits.memory import Layout, Memory
+from counterplay.bandits.rounds import REFRESH, WEIGH, compile_rules, run
+from counterplay.bandits.state import Rules
+from counterplay.core.errors import InputError, match_name
+from counterplay.core.files import write_atomically
+from counterplay.core.streams import stream_seeds
+
+_STREAM_PURPOSE = zlib.crc32(b"bandit")
+_new_tuple = tuple.__new__
+
+
+class Options(TypedDict, total=False):
+    """The keyword-only settings of `Bandit`, which every learner takes."""
+
+    reward_range: tuple[float, float]
+    seed: int | None
+    unanswered: Literal["worst", "ignore"]
+    max_delay: int
+
+
+class Bandit:
+    """A learner that picks one arm at a time and hears only that arm's reward. Threads may share one.
+
+    arms: a count, or a list of names.
+    horizon: how many decisions to tune for. Without it, or beyond it, the learner retunes as it goes.
+    reward_range: the worst and the best possible reward.
+    seed: None takes a fresh one.
+    unanswered: whether a decision counts as the "worst" reward until it is answered, or as nothing.
+    max_delay: how many of the latest decisions can still be answered. Each takes one bit.
+    """
+
+    _kinds: ClassVar[dict[str, type["Bandit"]]] = {}
+    _rules: Rules
+    _layout = Layout()
+    _uses_horizon = True
+
+    def __init_subclass__(cls) -> None:
+        Bandit._kinds.setdefault(cls.__name__, cls)
+
+    def __init__(
+        self,
+        arms: Arms,
+        horizon: int | None = None,
+        *,
+        reward_range: tuple[float, float] = (0.0, 1.0),
+        seed: int | None = None,
+        unanswered: Literal["worst", "ignore"] = "worst",
+        max_delay: int = 2**20,
+    ) -> None:
+        names = checks.as_names("arms", arms)
+        self.horizon = None if horizon is None else checks.as_whole("horizon", horizon, 1, checks.MAX_ROUNDS)
+        self.reward_range = checks.as_reward_range(reward_range)
+        self.unanswered = match_name(
+            str(unanswered), ["worst", "ignore"], "treatment of unanswered decisions"
+        )
+        self.max_delay = checks.as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
+        stream, key = stream_seeds(checks.as_seed(seed), 2, _STREAM_PURPOSE)
+        self._lock = threading.RLock()
+        self._memory = Memory(names, self._layout, self.max_delay)
+        self._arms_changed = True
+        head = self._memory.head
+        head["stream"], head["key"] = stream, key ^ zlib.crc32(type(self).__name__.encode())
+        head["plan"] = (self._uses_horizon and self.horizon) or len(names)
+        head["charges_early"] = self.unanswered == "worst"
+        head["routine"] = compile_rules(self._rules).address
+
+    @property
+    def arms(self) -> list[Arm]:
+        """The arms' names, in the order added."""
+        with self._lock:
+            return list(self._memory.slots)
+
+    @property
+    def rounds(self) -> int:
+        """How many decisions have been made."""
+        return int(self._memory.head["rounds"])
+
+    def choose(self, available: Iterable[Any] | None = None) -> Decision:
+        """Draws an arm, from among `available` if that is given."""
+        memory = self._memory
+        with self._lock:
+            awake_count, awake = 0, None
+            if self._arms_changed:
+                self._refresh()
+            if available is not None:
+                slots = memory.slots_of(available)
+                if awake_count := memory.wake(slots):
+                    awake = tuple(map(memory.names.__getitem__, slots))
+            slot, probability, number, seal = issue(memory.address, awake_count)
+            memo = tuple(memory.memo.tolist()) if memory.layout.memo_size else ()
+            return _new_tuple(Decision, (memory.names[slot], probability, number, seal, awake, memo))
+
+    def update(self, decision: Any, reward: float) -> bool:
+        """Answers a decision, at any time and in any order. An error changes nothing.
+
+        Returns False, having learnt nothing, if the decision was already answered, is more than
+        `max_delay` decisions old, or chose an arm that has since been removed.
+        """
+        scaled = self._scale(reward)
+        arm, probability, number, seal, awake, memo = (
+            decision if type(decision) is Decision else as_decision(decision)
+        )
+        memory = self._memory
+        with self._lock:
+            if self._arms_changed:
+                self._refresh()
+            try:
+                slot = memory.slots.get(arm, -1)
+                awake_count = 0 if awake is None else memory.wake(memory.surviving([arm, *awake]))
+                is_sound = type(number) is type(seal) is int and type(probability) is float
+                if len(memo) != memory.layout.memo_size or not 0 <= number | seal < SEAL_LIMIT:
+                    is_sound = False
+                elif memo:
+                    memory.memo[:] = memo
+            except (TypeError, ValueError):
+                is_sound = False
+            outcome = FOREIGN
+            if is_sound:
+                outcome = settle(memory.address, awake_count, slot, probability, number, seal, scaled)
+            elif repr(tidied := as_decision(decision)) != repr(decision):
+                return Bandit.update(self, tidied, reward)
+        if outcome <= IGNORED:
+            return outcome == COUNTED
+        if outcome == FOREIGN:
+            raise InputError(
+                "This decision was altered or is another learner's. Pass back all of it, as it came."
+            )
+        raise InputError(f"Decision {number} was made after this learner was saved, so it cannot be counted.")
+
+    def probabilities(self, available: Iterable[Any] | None = None) -> dict[Any, float]:
+        """Each arm's chance in the next `choose(available)`."""
+        memory = self._memory
+        with self._lock:
+            address = self.address()
+            memory.head["awake_count"] = 0 if available is None else memory.wake(memory.slots_of(available))
+            memory.arms["chance"] = 0.0
+            run(address, WEIGH)
+            chances = memory.arms["chance"].tolist()
+            return {name: chances[slot] for name, slot in memory.slots.items()}
+
+    def add_arm(self, arm: Any) -> None:
+        """The new arm starts level with the best so far, so that it is tried."""
+        with self._lock:
+            self._memory.add(checks.as_name(arm))
+            self._arms_changed = True
+
+    def remove_arm(self, arm: Any) -> None:
+        with self._lock:
+            self._memory.remove(checks.as_name(arm))
+            self._arms_changed = True
+
+    def regret_bound(self, rounds: int) -> float | None:
+        """The proven limit on regret after `rounds` promptly answered decisions, for rewards in [0, 1].
+
+        None where this tuning has no such proof.
+        """
+        return None
+
+    def to_bytes(self) -> bytes:
+        """The whole state, random stream included. `from_bytes` restores it."""
+        with self._lock:
+            self.address()
+            description = {"learner": type(self).__name__, "arms": list(self._memory.names)}
+            settings, tensors = self._settings(), self._memory.export()
+        return storage.encode(description | {"settings": settings}, tensors)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """A crash leaves the old file or the new one, never a mixture."""
+        write_atomically(path, self.to_bytes())
+
+    def address(self) -> int:
+        """Where compiled code finds this learner, ready for `rounds.perform`. It takes no lock."""
+        if self._arms_changed:
+            self._refresh()
+        return self._memory.address
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} with {len(self._memory.names):,} arms after {self.rounds:,} rounds>"
+
+    def _settings(self) -> dict[str, Any]:
+        """The constructor's keywords."""
+        return {name: getattr(self, name) for name in ("horizon", "reward_range", "unanswered", "max_delay")}
+
+    def _refresh(self) -> None:
+        """Put off until needed, so that changing many arms in a row costs O(K) once."""
+        run(self._memory.address, REFRESH)
+        self._arms_changed = False
+
+    def _scale(self, reward: Any) -> float:
+        low, high = self.reward_range
+        value = reward if type(reward) is float else checks.as_number("A reward", reward)
+        if not low <= value <= high:
+            raise InputError(f"A reward must be within reward_range, {low:g} to {high:g}, not {value}.")
+        return (value - low) / (high - low)
+
+
+def from_bytes(data: bytes) -> Any:
+    """The learner that `to_bytes` described. It continues exactly as the original would."""
+    return _restore(bytes(data), "These bytes")
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The learner that `save` wrote. It continues exactly as the original would."""
+    return _restore(Path(path).read_bytes(), str(path))
+
+
+def _restore(data: bytes, source: str) -> Bandit:
+    try:
+        description, tensors = storage.decode(data)
+        kind = Bandit._kinds[match_name(str(description["learner"]), Bandit._kinds, "learner")]
+        bandit = kind(description["arms"], **description["settings"])
+        bandit.address()
+        bandit._memory.restore(tensors)
+    except (KeyError, TypeError, ValueError, RecursionError, zlib.error) as error:
+        raise InputError(f"{source} cannot be read as a saved bandit: {str(error).rstrip('.')}.") from None
+    return bandit

@@ -1,0 +1,81 @@
+"""EXP3 with one set of weights for each context."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+from counterplay.bandits import weights
+from counterplay.bandits.base import Bandit, Options
+from counterplay.bandits.checks import Arms, as_name, as_names
+from counterplay.bandits.decision import Decision
+from counterplay.bandits.memory import Layout
+from counterplay.bandits.state import Rules, State
+from counterplay.core.compiling import kernel
+from counterplay.core.errors import InputError
+
+# The table has a column of losses for each context, and `work` counts each context's rounds.
+CONTEXT = 0  # Its place in the memo.
+
+
+@kernel
+def weigh(state: State) -> None:
+    head = state.head
+    rate = weights.standard_rate(head.count, head.count, state.work[head.context] + 1.0)
+    weights.weigh_losses(state, head.context, rate, 0.0)
+
+
+@kernel
+def draw(state: State) -> None:
+    weigh(state)
+    weights.draw_by_chance(state)
+    state.work[state.head.context] += 1.0
+    state.memo[CONTEXT] = state.head.context
+
+
+@kernel
+def learn(state: State, plays: float, reward: float) -> None:
+    context = int(state.memo[CONTEXT]) % state.head.width
+    state.table[state.head.slot, context] += (plays - reward) / state.head.probability
+    weights.charge_sleepers(state, context, plays - reward)
+
+
+class ContextualExp3(Bandit):
+    """An anytime EXP3 for each of `contexts`, a count or a list of names. A horizon changes nothing."""
+
+    _rules = Rules(weigh, draw, learn)
+    _uses_horizon = False
+
+    def __init__(
+        self, arms: Arms, horizon: int | None = None, *, contexts: Arms = 1, **options: Unpack[Options]
+    ) -> None:
+        self._columns = {name: column for column, name in enumerate(as_names("contexts", contexts))}
+        count = len(self._columns)
+        self._layout = Layout(width=count, loss_columns=count, work_size=count, memo_size=1)
+        super().__init__(arms, horizon, **options)
+
+    def choose(self, available: Iterable[Any] | None = None, *, context: Any = None) -> Decision:
+        with self._lock:
+            self._enter(context)
+            return super().choose(available)
+
+    def probabilities(
+        self, available: Iterable[Any] | None = None, *, context: Any = None
+    ) -> dict[Any, float]:
+        with self._lock:
+            self._enter(context)
+            return super().probabilities(available)
+
+    def regret_bound(self, rounds: int) -> float | None:
+        """Holds against the best arm for each context."""
+        return 2 * math.sqrt(len(self._columns) * rounds * len(self.arms) * math.log(len(self.arms)))
+
+    def _enter(self, context: Any) -> None:
+        if context is None and len(self._columns) == 1:
+            return
+        column = None if context is None else self._columns.get(as_name(context))
+        if column is None:
+            raise InputError(f"Pass context= as one of this learner's contexts, not {context!r:.80}.")
+        self._memory.head["context"] = column
+
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {"contexts": list(self._columns)}

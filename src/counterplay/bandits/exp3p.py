@@ -1,0 +1,71 @@
+"""EXP3.P, whose bound holds with high probability."""
+
+import math
+from typing import Any, Unpack
+
+import numpy as np
+
+from counterplay.bandits import weights
+from counterplay.bandits.base import Bandit, Options
+from counterplay.bandits.checks import Arms, as_share
+from counterplay.bandits.memory import Layout
+from counterplay.bandits.state import LOSS, Rules, State
+from counterplay.core.compiling import kernel
+
+# Places in `work`.
+DELTA, BONUS = range(2)
+
+
+@kernel
+def refresh(state: State) -> None:
+    head = state.head
+    rate = weights.standard_rate(head.count, head.count, head.plan)
+    head.rate, head.exploration = 0.95 * rate, min(1.0, 1.05 * rate * head.count)
+    state.work[BONUS] = np.sqrt(np.log(head.count / state.work[DELTA]) / (head.plan * head.count))
+
+
+@kernel
+def weigh(state: State) -> None:
+    weights.weigh_losses(state, LOSS, state.head.rate, state.head.exploration)
+
+
+@kernel
+def draw(state: State) -> None:
+    weigh(state)
+    weights.draw_by_chance(state)
+    for slot in state.awake:
+        state.table[slot, LOSS] -= state.work[BONUS] / state.arms[slot].chance
+    weights.charge_sleepers(state, LOSS, -state.work[BONUS] * len(state.awake))
+
+
+@kernel
+def learn(state: State, plays: float, reward: float) -> None:
+    """Gains are kept as negative losses, so a decision without a reward already counts as the worst."""
+    state.table[state.head.slot, LOSS] -= reward / state.head.probability
+    weights.charge_sleepers(state, LOSS, -reward)
+
+
+class Exp3P(Bandit):
+    """p = (1 - γ) softmax(η G) + γ/K, where every arm's G rises by (its reward if played + β) / p.
+
+    β = sqrt(ln(K/δ) / (TK)), η = 0.95 sqrt(ln K / (TK)), γ = 1.05 sqrt(K ln K / T)
+    (Bubeck and Cesa-Bianchi 2012). Without a horizon, T is the end of the current epoch.
+    """
+
+    _rules, _layout = Rules(weigh, draw, learn, refresh), Layout(work_size=2)
+
+    def __init__(
+        self, arms: Arms, horizon: int | None = None, *, delta: float = 0.05, **options: Unpack[Options]
+    ) -> None:
+        self.delta = as_share("delta", delta)
+        super().__init__(arms, horizon, **options)
+        self._memory.work[DELTA] = self.delta
+
+    def regret_bound(self, rounds: int) -> float | None:
+        """Holds with probability 1 - `delta`."""
+        if not self.horizon or rounds > self.horizon:
+            return None
+        return 5.15 * math.sqrt(self.horizon * len(self.arms) * math.log(len(self.arms) / self.delta))
+
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {"delta": self.delta}

@@ -1,0 +1,118 @@
+"""Two EXP3s that each pick one half of an arm, such as a hole and a moment."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from counterplay.bandits import weights
+from counterplay.bandits.base import Bandit, Options
+from counterplay.bandits.checks import Arm, Arms, as_name
+from counterplay.bandits.memory import Layout
+from counterplay.bandits.state import Rules, State
+from counterplay.core.compiling import kernel
+from counterplay.core.errors import InputError
+
+LAYERS = 2
+# Columns of the table, one for each layer: the loss of the arm's half there, and a number for that half.
+LOSSES, HALVES = 0, LAYERS
+# Places in `work`, one for each layer: how many halves it has.
+SIZES = 0
+# A memo holds the probability of each chosen half.
+
+
+@kernel
+def weigh(state: State) -> None:
+    """The product of the layers' weights: two independent draws, when every pair is an available arm."""
+    first_rate = weights.standard_rate(state.work[SIZES], state.work[SIZES], state.head.plan)
+    second_rate = weights.standard_rate(state.work[SIZES + 1], state.work[SIZES + 1], state.head.plan)
+    least = np.inf
+    for slot in state.awake:
+        cost = first_rate * state.table[slot, LOSSES] + second_rate * state.table[slot, LOSSES + 1]
+        state.arms[slot].chance, least = cost, min(least, cost)
+    for slot in state.awake:
+        state.arms[slot].chance = np.exp(least - state.arms[slot].chance)
+    weights.normalise(state, 0.0)
+
+
+@kernel
+def draw(state: State) -> None:
+    weigh(state)
+    weights.draw_by_chance(state)
+    for layer in range(LAYERS):
+        state.memo[layer] = 0.0
+        for slot in state.awake:
+            if state.table[slot, HALVES + layer] == state.table[state.head.slot, HALVES + layer]:
+                state.memo[layer] += state.arms[slot].chance
+
+
+@kernel
+def learn(state: State, plays: float, reward: float) -> None:
+    head, table = state.head, state.table
+    for layer in range(LAYERS):
+        loss = plays - reward - layer * head.layer_gap
+        for slot in range(head.count):
+            if table[slot, HALVES + layer] == table[head.slot, HALVES + layer]:
+                table[slot, LOSSES + layer] += loss / state.memo[layer]
+        if head.awake_count:
+            _charge_sleeping_halves(state, layer, loss)
+
+
+@kernel
+def _charge_sleeping_halves(state: State, layer: int, loss: float) -> None:
+    """A half is numbered by the first slot that has it, whose `chance` serves here to mark it asleep."""
+    for slot in range(state.head.count):
+        state.arms[slot].chance = 1.0
+    for slot in state.awake:
+        state.arms[int(state.table[slot, HALVES + layer]) % state.head.count].chance = 0.0
+    for slot in range(state.head.count):
+        half = int(state.table[slot, HALVES + layer]) % state.head.count
+        state.table[slot, LOSSES + layer] += loss * state.arms[half].chance
+
+
+class HierarchicalExp3(Bandit):
+    """Arms are pairs. One EXP3 learns the first half and another the second, each at η = sqrt(ln K / (TK)).
+
+    It learns from K1 + K2 numbers in place of K1 × K2, and so assumes that the best second half
+    does not depend on the first. It has no regret bound where that fails.
+    """
+
+    _rules = Rules(weigh, draw, learn)
+    _layout = Layout(width=2 * LAYERS, loss_columns=0, work_size=LAYERS, memo_size=LAYERS)
+
+    def __init__(self, arms: Arms, horizon: int | None = None, **options: Unpack[Options]) -> None:
+        super().__init__(arms, horizon, **options)
+        for arm in self.arms:
+            _as_pair(arm)
+
+    def update(self, decision: Any, reward: float | tuple[float, float]) -> bool:
+        """`reward` is one number for both layers, or a pair with one for each."""
+        rewards = reward if isinstance(reward, tuple | list) else (reward, reward)
+        if len(rewards) != LAYERS:
+            raise InputError(f"Give one reward, or one for each of the two layers, not {reward!r:.80}.")
+        with self._lock:
+            self._memory.head["layer_gap"] = self._scale(rewards[1]) - self._scale(rewards[0])
+            return super().update(decision, rewards[0])
+
+    def add_arm(self, arm: Any) -> None:
+        """A half that is new starts level with the best of its layer."""
+        super().add_arm(_as_pair(arm))
+
+    def _refresh(self) -> None:
+        names: list[Any] = self._memory.names
+        table, is_new = self._memory.table[: len(names)], self._memory.arms["is_new"][: len(names)] > 0
+        for layer in range(LAYERS):
+            first_slots: dict[Arm, int] = {}
+            halves = np.array([first_slots.setdefault(name[layer], slot) for slot, name in enumerate(names)])
+            known = table[~is_new, LOSSES + layer]
+            losses = np.full(len(names), known.min() if len(known) else 0.0)
+            losses[halves[~is_new]] = known
+            table[:, LOSSES + layer], table[:, HALVES + layer] = losses[halves], halves
+            self._memory.work[SIZES + layer] = len(first_slots)
+        super()._refresh()
+
+
+def _as_pair(arm: Any) -> Arm:
+    name = as_name(arm)
+    if not (isinstance(name, tuple) and len(name) == LAYERS):
+        raise InputError(f"Arms must be pairs, as from itertools.product(holes, moments), not {arm!r:.80}.")
+    return name

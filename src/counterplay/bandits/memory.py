@@ -1,0 +1,140 @@
+"""The arrays behind a learner's `State`, and which arm is in which slot."""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.bandits.checks import MAX_ARMS, MAX_ROUNDS, MAX_TABLE_CELLS, Arm, as_name
+from counterplay.bandits.state import ARM, HEAD, SAVED
+from counterplay.core.errors import InputError
+
+
+class Layout(NamedTuple):
+    width: int = 1
+    loss_columns: int = 1
+    work_size: int = 0
+    memo_size: int = 0
+    has_tree: bool = False
+    # How much of the end of a row, and of `work`, is scratch space that need not be saved.
+    scratch_columns: int = 0
+    scratch_size: int = 0
+
+
+class Memory:
+    def __init__(self, names: list[Arm], layout: Layout, max_delay: int) -> None:
+        self.layout = layout
+        self._check_room(len(names))
+        self.names = names  # By slot.
+        self.slots = {name: slot for slot, name in enumerate(names)}  # In the order added.
+        self._heads = np.zeros(1, HEAD)
+        self.head: Any = self._heads[0]
+        self.address = self._heads.ctypes.data
+        self.work, self.memo = np.zeros(layout.work_size), np.zeros(layout.memo_size)
+        self.unanswered = np.zeros((max_delay + 7) // 8, np.uint8)
+        self.arms, self.table = np.zeros(0, ARM), np.zeros((0, layout.width))
+        self._allocate(len(names))
+        self.arms["serial"], self.arms["is_new"] = self.everyone, 1
+        self.head["serials"], self.head["max_delay"] = len(names), max_delay
+        for field in ("width", "loss_columns", "work_size", "memo_size"):
+            self.head[field] = getattr(layout, field)
+        self._recount()
+
+    def add(self, name: Arm) -> None:
+        if name in self.slots:
+            raise InputError(f"There is already an arm {name!r}.")
+        slot = len(self.names)
+        self._check_room(slot + 1)
+        if slot == len(self.arms):
+            self._allocate(2 * slot)
+        self.arms[slot], self.table[slot] = (self.head["serials"], 1, 0, 0.0), 0.0
+        self.head["serials"] += 1
+        self.names.append(name)
+        self.slots[name] = slot
+        self._recount()
+
+    def remove(self, name: Arm) -> None:
+        """The last arm moves into the freed slot."""
+        slot, last = self.slot_of(name), len(self.names) - 1
+        if not last:
+            raise InputError(f"{name!r} is the only arm. Add another before removing it.")
+        self.arms[slot], self.table[slot] = self.arms[last], self.table[last]
+        self.names[slot] = self.names[last]
+        self.slots[self.names.pop()] = slot
+        del self.slots[name]
+        self._recount()
+
+    def slot_of(self, name: Any) -> int:
+        slot = self.slots.get(as_name(name))
+        if slot is None:
+            raise InputError(f"There is no arm {name!r}. Add it with add_arm, or see `arms`.")
+        return slot
+
+    def slots_of(self, available: Any) -> list[int]:
+        """Sorted, so that neither the order nor repeats matter."""
+        if isinstance(available, str | bytes) or not hasattr(available, "__iter__"):
+            raise InputError(f"`available` must be a list of arms, not {available!r:.80}.")
+        names = available.tolist() if isinstance(available, np.ndarray) else list(available)
+        try:
+            slots = sorted(set(map(self.slots.__getitem__, names)))
+        except (KeyError, TypeError):
+            slots = sorted(set(map(self.slot_of, names)))
+        if not slots:
+            raise InputError("`available` is empty. Name at least one arm, or leave it out.")
+        return slots
+
+    def wake(self, slots: list[int]) -> int:
+        """Makes only these slots available, and returns the head's `awake_count` for that."""
+        self.awake[: len(slots)] = slots
+        return len(slots) % len(self.names)
+
+    def surviving(self, names: Iterable[Arm]) -> list[int]:
+        return sorted({*map(self.slots.get, names)} - {None})  # type: ignore[type-var, arg-type]
+
+    def export(self) -> dict[str, np.ndarray]:
+        packed = np.frombuffer(zlib.compress(self.unanswered.data, 1), np.uint8)
+        return {name: array.copy() for name, array in self._saved_arrays().items()} | {"unanswered": packed}
+
+    def restore(self, tensors: dict[str, np.ndarray]) -> None:
+        for name, array in self._saved_arrays().items():
+            saved = tensors[name]
+            if saved.shape != array.shape or saved.dtype != array.dtype or not np.isfinite(saved).all():
+                raise ValueError(f"{name} does not fit the learner")
+            array[...] = saved
+        head, serials = self.head, self.arms["serial"][: len(self.names)]
+        if not (0 <= head["rounds"] < head["plan"] <= 2 * MAX_ROUNDS and serials.max() < head["serials"]):
+            raise ValueError("its counts contradict each other")
+        bits = zlib.decompressobj().decompress(tensors["unanswered"].tobytes(), len(self.unanswered))
+        self.unanswered[:] = np.frombuffer(bits, np.uint8).reshape(self.unanswered.shape)
+        self.slots = {self.names[slot]: slot for slot in np.argsort(serials).tolist()}
+
+    def _saved_arrays(self) -> dict[str, np.ndarray]:
+        count = len(self.names)
+        return {
+            **{f"head.{field}": self._heads[field] for field, _ in SAVED},
+            **{f"arms.{field}": self.arms[field][:count] for field in ("serial", "woken")},
+            "table": self.table[:count, : self.layout.width - self.layout.scratch_columns],
+            "tree": self.tree[: self.head["tree_size"]],
+            "work": self.work[: len(self.work) - self.layout.scratch_size],
+        }
+
+    def _check_room(self, count: int) -> None:
+        most = min(MAX_ARMS, MAX_TABLE_CELLS // self.layout.width)
+        if count > most:
+            raise InputError(f"With these settings the learner can hold {most:,} arms, not {count:,}.")
+
+    def _tree_size(self, count: int) -> int:
+        return 2 << (count - 1).bit_length() if self.layout.has_tree else 0
+
+    def _allocate(self, capacity: int) -> None:
+        arms, table = np.zeros(capacity, ARM), np.zeros((capacity, self.layout.width))
+        tree, awake, everyone = np.zeros(self._tree_size(capacity)), np.arange(capacity), np.arange(capacity)
+        arms[: len(self.arms)], table[: len(self.table)] = self.arms, self.table
+        self.arms, self.table, self.tree, self.awake, self.everyone = arms, table, tree, awake, everyone
+        for name in ("arms", "table", "tree", "work", "memo", "awake", "everyone", "unanswered"):
+            self.head[f"{name}_at"] = getattr(self, name).ctypes.data
+
+    def _recount(self) -> None:
+        self.head["count"], self.head["awake_count"] = len(self.names), 0
+        self.head["tree_size"] = self._tree_size(len(self.names))

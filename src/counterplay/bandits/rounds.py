@@ -1,0 +1,98 @@
+"""The course of a round, the same for every learner: decide, charge, credit, and retune by epochs."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from counterplay.bandits.addresses import call, compile_routine
+from counterplay.bandits.state import Rules, State, arrays_of, head_at
+from counterplay.core.compiling import entry, inlined, kernel
+
+CHOOSE, CREDIT, WEIGH, REFRESH = range(4)
+# An epoch lasts this fraction of the rounds so far, so O(K) retuning costs O(K log T) in all.
+EPOCH_DIVISOR = 8
+
+
+@functools.cache
+def compile_rules(rules: Rules) -> Any:
+    weigh, draw, learn, refresh = rules
+
+    def routine(address: int, operation: int) -> None:
+        head = head_at(address)
+        state = State(head, *arrays_of(head))
+        if operation == WEIGH:
+            weigh(state)
+            return
+        plays, reward = 1.0 - head.charges_early, head.reward
+        if operation == CHOOSE:
+            head.number = head.rounds
+            head.layer_gap = 0.0
+            draw(state)
+            _count_round(state)
+            plays, reward = float(head.charges_early), 0.0
+        if operation != REFRESH and (plays or reward or head.layer_gap):
+            learn(state, plays, reward)
+        if operation == REFRESH or head.rounds >= head.plan:
+            _level_losses(state)
+            refresh(state)
+            _welcome_arms(state)
+
+    return compile_routine(routine, f"{draw.__module__}.{draw.__name__}")
+
+
+@inlined
+def perform(address: int, operation: int) -> None:
+    call(head_at(address).routine, address, operation)
+
+
+@entry
+def run(address: int, operation: int) -> None:
+    perform(address, operation)
+
+
+@inlined
+def _count_round(state: State) -> None:
+    state.head.rounds += 1
+    if state.head.awake_count:
+        state.head.partial_rounds += 1
+        for slot in state.awake:
+            state.arms[slot].woken += 1
+
+
+@kernel
+def _level_losses(state: State) -> None:
+    """Starts new arms level with the leader, and begins the next epoch if one is due.
+
+    A falling rate forgives old losses. That would lift an arm for sleeping, so its deficit is
+    stretched to match, in proportion to how much of the epoch it slept.
+    """
+    head, arms, table = state.head, state.arms, state.table
+    epoch_ends = head.rounds >= head.plan
+    next_plan = head.rounds + max(1, head.rounds // EPOCH_DIVISOR)
+    stretches = epoch_ends and head.partial_rounds > 0 and not head.rate_is_fixed
+    stretch = 0.5 * np.log(next_plan / head.plan) / max(1, head.rounds - head.epoch_start)
+    for column in range(head.loss_columns):
+        least = np.inf
+        for slot in range(head.count):
+            if not arms[slot].is_new:
+                least = min(least, table[slot, column])
+        least = least if least < np.inf else 0.0
+        for slot in range(head.count):
+            if arms[slot].is_new:
+                table[slot, column] = least
+            elif stretches:
+                slept = head.partial_rounds - arms[slot].woken
+                table[slot, column] += (table[slot, column] - least) * np.expm1(stretch * slept)
+    if epoch_ends:
+        head.plan, head.epoch_start, head.partial_rounds = next_plan, head.rounds, 0
+        for slot in range(head.count):
+            arms[slot].woken = 0
+
+
+@kernel
+def _welcome_arms(state: State) -> None:
+    for slot in range(state.head.count):
+        if state.arms[slot].is_new:
+            state.arms[slot].is_new = 0
+            state.arms[slot].woken = state.head.partial_rounds

@@ -1,0 +1,166 @@
+"""EXP3 in which neighbouring arms share evidence, without the bias of smearing an update."""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, Unpack
+
+import numpy as np
+
+from counterplay.bandits import weights
+from counterplay.bandits.base import Bandit, Options
+from counterplay.bandits.checks import Arm, Arms, as_name, as_names
+from counterplay.bandits.exp3 import EPOCH_COST
+from counterplay.bandits.memory import Layout
+from counterplay.bandits.state import Rules, State
+from counterplay.core.compiling import inlined, kernel
+from counterplay.core.errors import InputError
+
+MAX_NEIGHBOURS = 26
+# Columns of the table: the losses of the arm's two experts, then the slots of its patch, which is
+# the arm and its neighbours.
+ALONE, SPREAD, PATCH_SIZE, PATCH = range(4)
+_LEAST_ROOM = 8
+
+
+@inlined
+def _member(state: State, slot: int, place: int) -> int:
+    return min(max(int(state.table[slot, PATCH + place]), 0), state.head.count - 1)
+
+
+@inlined
+def _patch_size(state: State, slot: int) -> int:
+    return min(int(state.table[slot, PATCH_SIZE]), state.head.width - PATCH)
+
+
+@kernel
+def _mark_awake(state: State) -> None:
+    """A negative `chance` marks an unavailable arm."""
+    for slot in range(state.head.count):
+        state.arms[slot].chance = -1.0
+    for slot in state.awake:
+        state.arms[slot].chance = 0.0
+
+
+@inlined
+def _awake_in_patch(state: State, slot: int) -> int:
+    if not state.head.awake_count:
+        return _patch_size(state, slot)
+    count = 0
+    for place in range(_patch_size(state, slot)):
+        count += state.arms[_member(state, slot, place)].chance >= 0.0
+    return count
+
+
+@kernel
+def refresh(state: State) -> None:
+    state.head.rate = weights.standard_rate(2 * state.head.count, state.head.count, state.head.plan)
+
+
+@kernel
+def weigh(state: State) -> None:
+    arms, rate = state.arms, state.head.rate
+    least = min(weights.least_loss(state, ALONE), weights.least_loss(state, SPREAD))
+    _mark_awake(state)
+    for slot in state.awake:
+        arms[slot].chance += np.exp(rate * (least - state.table[slot, ALONE]))
+        portion = np.exp(rate * (least - state.table[slot, SPREAD])) / _awake_in_patch(state, slot)
+        for place in range(_patch_size(state, slot)):
+            member = arms[_member(state, slot, place)]
+            member.chance += portion if member.chance >= 0.0 else 0.0
+    for slot in range(state.head.count):
+        arms[slot].chance = max(0.0, arms[slot].chance)
+    weights.normalise(state, 0.0)
+
+
+@kernel
+def draw(state: State) -> None:
+    weigh(state)
+    weights.draw_by_chance(state)
+
+
+@kernel
+def learn(state: State, plays: float, reward: float) -> None:
+    head = state.head
+    estimate = (plays - reward) / head.probability
+    state.table[head.slot, ALONE] += estimate
+    if head.awake_count:
+        _mark_awake(state)
+    for place in range(_patch_size(state, head.slot)):
+        centre = _member(state, head.slot, place)
+        if not head.awake_count or state.arms[centre].chance >= 0.0:
+            state.table[centre, SPREAD] += estimate / _awake_in_patch(state, centre)
+    weights.charge_sleepers(state, ALONE, plays - reward)
+    weights.charge_sleepers(state, SPREAD, plays - reward)
+
+
+class SharedExp3(Bandit):
+    """EXP4 with two experts an arm: one plays it, and one plays evenly over it and its neighbours.
+
+    `neighbours` lists pairs of arms; by default each arm neighbours the next. η = sqrt(ln 2K / (TK)).
+    """
+
+    _rules = Rules(weigh, draw, learn, refresh)
+
+    def __init__(
+        self,
+        arms: Arms,
+        horizon: int | None = None,
+        *,
+        neighbours: Iterable[tuple[Any, Any]] | None = None,
+        room: int | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        names = as_names("arms", arms)
+        self._neighbours: dict[Arm, dict[Arm, None]] = {name: {} for name in names}
+        try:
+            for one, other in pairwise(names) if neighbours is None else neighbours:
+                self._join(as_name(one), as_name(other))
+        except (KeyError, TypeError, ValueError):
+            raise InputError("`neighbours` must list pairs of this learner's arms.") from None
+        self._room = max(_LEAST_ROOM, room or 0, *map(len, self._neighbours.values()))
+        if self._room > MAX_NEIGHBOURS:
+            raise InputError(f"An arm may have at most {MAX_NEIGHBOURS} neighbours, not {self._room}.")
+        self._layout = Layout(width=PATCH + 1 + self._room, loss_columns=2)
+        super().__init__(names, horizon, **options)
+
+    def add_arm(self, arm: Any, neighbours: Iterable[Any] = ()) -> None:
+        with self._lock:
+            others = {self._memory.names[self._memory.slot_of(other)]: None for other in neighbours}
+            if max([len(others), *(len(self._neighbours[other]) + 1 for other in others)]) > self._room:
+                raise InputError(f"This learner has room for {self._room} neighbours an arm; see `room`.")
+            super().add_arm(arm)
+            self._neighbours[as_name(arm)] = {}
+            for other in others:
+                self._join(as_name(arm), other)
+
+    def remove_arm(self, arm: Any) -> None:
+        with self._lock:
+            super().remove_arm(arm)
+            for other in self._neighbours.pop(as_name(arm)):
+                del self._neighbours[other][as_name(arm)]
+
+    def regret_bound(self, rounds: int) -> float | None:
+        if self.horizon and rounds > self.horizon:
+            return None
+        size = (self.horizon or rounds) * len(self.arms) * math.log(2 * len(self.arms))
+        return (1.5 if self.horizon else 2 * EPOCH_COST) * math.sqrt(size)
+
+    def _join(self, one: Arm, other: Arm) -> None:
+        if one != other:
+            self._neighbours[one][other] = self._neighbours[other][one] = None
+
+    def _refresh(self) -> None:
+        slots = self._memory.slots
+        for name, slot in slots.items():
+            patch = [slot, *sorted(slots[other] for other in self._neighbours[name])]
+            self._memory.table[slot, PATCH_SIZE : PATCH + len(patch)] = [len(patch), *patch]
+        super()._refresh()
+
+    def _settings(self) -> dict[str, Any]:
+        slots = self._memory.slots
+        pairs = [
+            (one, other) for one in slots for other in sorted(self._neighbours[one], key=slots.__getitem__)
+        ]
+        pairs = [(one, other) for one, other in pairs if slots[one] < slots[other]]
+        return super()._settings() | {"neighbours": pairs, "room": self._room}
