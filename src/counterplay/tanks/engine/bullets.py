@@ -1,0 +1,203 @@
+"""Firing, and the flight of bullets.
+
+On most turns a bullet can meet nothing, and then its place in the random order cannot matter.
+Each bullet knows the first turn on which that may change; only then is it ranked and tested.
+"""
+
+import math
+
+from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.tanks.engine import rules, state
+from counterplay.tanks.engine.chance import draw_rank, join_queue, scripted_place
+from counterplay.tanks.engine.energy import change_energy, charge, kill, team_tally
+from counterplay.tanks.engine.geometry import PI, crossing_terms, relative_angle, segment_meets_box
+from counterplay.tanks.engine.rules import BULLET_RADIUS, HALF_BOX, TOP_SPEED
+from counterplay.tanks.engine.state import FLYING, NOBODY, add_event
+
+_NEVER = 2**31 - 1
+_LONGEST_FLIGHT = 700.0
+
+
+@kernel
+def fire(battle: Record, tank: Record) -> None:
+    power = tank.shot_power
+    tank.shot_power = 0.0
+    charge(battle, tank, power)
+    tank.heat += 1.0 + power / 5.0
+    tank.shells -= 1
+    bullet = battle.bullets[battle.bullet_count]
+    bullet.x = bullet.last_x = tank.x
+    bullet.y = bullet.last_y = tank.y
+    bullet.heading, bullet.power = tank.shot_heading, power
+    bullet.step_x = rules.bullet_speed(power) * math.sin(bullet.heading)
+    bullet.step_y = rules.bullet_speed(power) * math.cos(bullet.heading)
+    bullet.serial, bullet.owner = battle.bullets_fired, tank.number
+    bullet.victim, bullet.fate = NOBODY, FLYING
+    bullet.check_time, bullet.crossing_from, bullet.crossing_until = battle.time, _NEVER, 0
+    for index in range(battle.bullet_count):
+        if battle.bullets[index].owner != bullet.owner:
+            _foresee_crossing(battle.time, bullet, battle.bullets[index])
+    battle.bullet_count += 1
+    battle.bullets_fired += 1
+
+
+@inlined
+def _foresee_crossing(now: int, new: Record, old: Record) -> None:
+    new_term, old_term, divisor = crossing_terms(
+        new.x - old.x, new.y - old.y, new.step_x, new.step_y, old.step_x, old.step_y
+    )
+    if abs(divisor) < 1e-6:
+        if abs(new_term) > 1e-3:
+            return
+        # On one line, as when two still tanks aim at each other, rounding decides on every turn.
+        first, last = now, _NEVER
+    else:
+        steps = new_term / divisor
+        if (abs(steps - old_term / divisor) > 2.1) | (steps < -0.1) | (steps > _LONGEST_FLIGHT):
+            return
+        first, last = now + int(steps) - 2, now + int(steps) + 3
+    for bullet in (new, old):
+        bullet.crossing_from = min(bullet.crossing_from, first)
+        bullet.crossing_until = max(bullet.crossing_until, last)
+        bullet.check_time = min(bullet.check_time, first)
+
+
+@inlined
+def _advance(bullet: Record) -> None:
+    bullet.last_x, bullet.last_y = bullet.x, bullet.y
+    bullet.x += bullet.step_x
+    bullet.y += bullet.step_y
+
+
+@inlined
+def move_bullets(battle: Record) -> None:
+    due = 0
+    for index in range(battle.bullet_count):
+        bullet = battle.bullets[index]
+        if bullet.check_time > battle.time:
+            _advance(bullet)
+        else:
+            join_queue(battle, due, index, draw_rank(battle, scripted_place(battle, bullet)))
+            due += 1
+    any_ended = False
+    for place in range(due):
+        bullet = battle.bullets[battle.queue[place].index]
+        if bullet.fate == FLYING:
+            _step(battle, bullet)
+            any_ended |= bullet.fate != FLYING
+    if any_ended:
+        _set_ended_aside(battle)
+
+
+@inlined
+def _step(battle: Record, bullet: Record) -> None:
+    _advance(bullet)
+    if (
+        (bullet.x - BULLET_RADIUS <= 0)
+        | (bullet.y - BULLET_RADIUS <= 0)
+        | (bullet.x + BULLET_RADIUS >= battle.width)
+        | (bullet.y + BULLET_RADIUS >= battle.height)
+    ):
+        bullet.fate = state.ENDED_AT_WALL
+        add_event(battle.tanks[bullet.owner], state.BULLET_MISSED, NOBODY).power = bullet.power
+        return
+    free_turns = _turns_to_wall(battle, bullet)
+    victim, best_rank = NOBODY, math.inf
+    for index in range(battle.tank_count):
+        tank = battle.tanks[index]
+        if not tank.alive or index == bullet.owner:
+            continue
+        turns = _turns_to_tank(bullet, tank)
+        free_turns = turns if turns < free_turns else free_turns
+        if segment_meets_box(
+            bullet.step_x, bullet.step_y, tank.box_x - bullet.last_x, tank.box_y - bullet.last_y
+        ):
+            rank = draw_rank(battle, battle.script.target_ranks[scripted_place(battle, bullet), index])
+            if rank < best_rank:
+                victim, best_rank = index, rank
+    if victim != NOBODY:
+        _strike(battle, bullet, battle.tanks[victim])
+        return
+    bullet.check_time = battle.time + int(free_turns if free_turns > 0 else 0.0)
+    if battle.time <= bullet.crossing_until:
+        bullet.check_time = min(bullet.check_time, bullet.crossing_from)
+        if battle.time >= bullet.crossing_from:
+            _meet_bullets(battle, bullet)
+
+
+@inlined
+def _turns_to_wall(battle: Record, bullet: Record) -> float:
+    room_x = (battle.width - bullet.x if bullet.step_x > 0 else bullet.x) - BULLET_RADIUS
+    room_y = (battle.height - bullet.y if bullet.step_y > 0 else bullet.y) - BULLET_RADIUS
+    return min(room_x / (abs(bullet.step_x) + 1e-9), room_y / (abs(bullet.step_y) + 1e-9))
+
+
+@inlined
+def _turns_to_tank(bullet: Record, tank: Record) -> float:
+    """A lower bound, were the tank to drive straight at the bullet. A stale box is one step off."""
+    reach = HALF_BOX + TOP_SPEED + 1.0
+    gap_x, gap_y = tank.x - bullet.x, tank.y - bullet.y
+    closing_x = max(bullet.step_x if gap_x > 0 else -bullet.step_x, 0.0) + TOP_SPEED
+    closing_y = max(bullet.step_y if gap_y > 0 else -bullet.step_y, 0.0) + TOP_SPEED
+    return max((abs(gap_x) - reach) / closing_x, (abs(gap_y) - reach) / closing_y)
+
+
+@kernel
+def _strike(battle: Record, bullet: Record, victim: Record) -> None:
+    owner = battle.tanks[bullet.owner]
+    bullet.fate, bullet.victim = state.ENDED_AT_TANK, victim.number
+    damage = rules.bullet_damage(bullet.power)
+    credit = min(damage, victim.energy)
+    charge(battle, victim, damage)
+    if owner.side != victim.side:
+        score = battle.scores[owner.number]
+        score.bullet_damage += credit
+        battle.tallies[owner.number, victim.number] += credit
+        if victim.energy == 0:
+            score.bullet_kill += rules.BULLET_KILL_SHARE * team_tally(battle, owner, victim)
+    if victim.energy == 0:
+        kill(battle, victim)
+    change_energy(owner, 3.0 * bullet.power)
+    felt = add_event(victim, state.HIT_BY_BULLET, owner.number)
+    felt.bearing = relative_angle(bullet.heading + PI - victim.heading)
+    felt.heading, felt.power = bullet.heading, bullet.power
+    dealt = add_event(owner, state.BULLET_HIT, victim.number)
+    dealt.energy, dealt.power = victim.energy, bullet.power
+
+
+@kernel
+def _meet_bullets(battle: Record, bullet: Record) -> None:
+    met, best_rank = NOBODY, math.inf
+    for index in range(battle.bullet_count):
+        other = battle.bullets[index]
+        if other.fate != FLYING or other.owner == bullet.owner:
+            continue
+        own_term, other_term, divisor = crossing_terms(
+            bullet.last_x - other.last_x,
+            bullet.last_y - other.last_y,
+            bullet.x - bullet.last_x,
+            bullet.y - bullet.last_y,
+            other.x - other.last_x,
+            other.y - other.last_y,
+        )
+        if divisor != 0 and 0 <= own_term / divisor <= 1 and 0 <= other_term / divisor <= 1:
+            rank = draw_rank(battle, other.serial)
+            if rank < best_rank:
+                met, best_rank = index, rank
+    if met != NOBODY:
+        other = battle.bullets[met]
+        bullet.fate = other.fate = state.ENDED_AT_BULLET
+        add_event(battle.tanks[bullet.owner], state.BULLET_HIT_BULLET, other.owner).power = bullet.power
+        add_event(battle.tanks[other.owner], state.BULLET_HIT_BULLET, bullet.owner).power = other.power
+
+
+@kernel
+def _set_ended_aside(battle: Record) -> None:
+    bullets = battle.bullets
+    for index in range(battle.bullet_count - 1, -1, -1):
+        if bullets[index].fate != FLYING:
+            battle.bullet_count -= 1
+            battle.ended_count += 1
+            battle.spare_bullet[0] = bullets[index]
+            bullets[index] = bullets[battle.bullet_count]
+            bullets[battle.bullet_count] = battle.spare_bullet[0]

@@ -1,0 +1,70 @@
+"""Angles, and where segments meet boxes and each other."""
+
+import math
+
+import numpy as np
+
+from counterplay.core.compiling import inlined
+from counterplay.tanks.engine.rules import HALF_BOX
+
+PI = math.pi
+FULL_TURN = 2 * math.pi
+QUARTER_TURN = math.pi / 2
+
+_STEPS_PER_RADIAN = 64
+_STEP_ANGLES = np.arange(math.ceil(FULL_TURN * _STEPS_PER_RADIAN) + 1) / _STEPS_PER_RADIAN
+_SINES, _COSINES = np.sin(_STEP_ANGLES), np.cos(_STEP_ANGLES)
+
+
+@inlined
+def absolute_angle(angle: float) -> float:
+    """The same angle in [0, 2 pi]."""
+    if abs(angle) >= FULL_TURN:
+        angle = np.fmod(angle, FULL_TURN)
+    return angle + FULL_TURN if angle < 0 else angle
+
+
+@inlined
+def relative_angle(angle: float) -> float:
+    """The same angle in [-pi, pi)."""
+    if abs(angle) >= 3 * PI:
+        angle = np.fmod(angle, FULL_TURN)
+    angle = angle - FULL_TURN if angle >= PI else angle
+    return angle + FULL_TURN if angle < -PI else angle
+
+
+@inlined
+def unit_vector(heading: float) -> tuple[float, float]:
+    """Sine and cosine of a heading in [0, 2 pi], faster than the C library's but not to the last bit."""
+    step = np.uint64(np.int64(heading * _STEPS_PER_RADIAN + 0.5))
+    rest = heading - np.int64(step) / _STEPS_PER_RADIAN
+    square = rest * rest
+    sine = rest + rest * square * (-1 / 6 + square * (1 / 120))
+    cosine_less_one = square * (-1 / 2 + square * (1 / 24))
+    x, y = _SINES[step], _COSINES[step]
+    return x + (x * cosine_less_one + y * sine), y + (y * cosine_less_one - x * sine)
+
+
+@inlined
+def segment_meets_box(along_x: float, along_y: float, box_x: float, box_y: float) -> bool:
+    """For a segment from the origin, and a tank's box centred on (box_x, box_y). Touching counts."""
+    return (
+        (abs(box_x - along_x / 2) <= HALF_BOX + abs(along_x) / 2)
+        & (abs(box_y - along_y / 2) <= HALF_BOX + abs(along_y) / 2)
+        & (abs(box_x * along_y - box_y * along_x) <= HALF_BOX * (abs(along_x) + abs(along_y)))
+    )
+
+
+@inlined
+def crossing_terms(
+    gap_x: float, gap_y: float, first_x: float, first_y: float, second_x: float, second_y: float
+) -> tuple[float, float, float]:
+    """Two lines meet after a / d steps of the first and b / d of the second. Returns a, b and d.
+
+    The gap runs from the second line's start to the first's.
+    """
+    return (
+        second_x * gap_y - second_y * gap_x,
+        first_x * gap_y - first_y * gap_x,
+        second_y * first_x - second_x * first_y,
+    )

@@ -1,0 +1,122 @@
+"""Reading recordings of the real game. docs/formats.md describes them."""
+
+import gzip
+import zlib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
+
+from counterplay.core.errors import InputError
+from counterplay.tanks.engine.rules import MAX_BULLETS, MAX_TANKS
+
+MAX_UNPACKED_BYTES = 64 * 2**20
+
+Robot = Annotated[int, Field(ge=0, lt=MAX_TANKS)]
+Serial = Annotated[int, Field(ge=0, lt=2**31)]
+Order = Annotated[list[Robot], Field(max_length=MAX_TANKS)]
+State = Annotated[list[FiniteFloat], Field(min_length=8, max_length=8)]
+Event = (
+    tuple[Literal["scan"], Robot, float, float, float, float, float]
+    | tuple[Literal["hit_wall"], float]
+    | tuple[Literal["hit_robot"], Robot, float, float, bool]
+    | tuple[Literal["hit_by_bullet"], Robot, float, float]
+    | tuple[Literal["bullet_hit"], Robot, float]
+    | tuple[Literal["robot_death"], Robot]
+)
+
+
+class Commands(BaseModel, extra="forbid"):
+    ahead: float | None = None
+    turn: float | None = None
+    gun: float | None = None
+    radar: float | None = None
+    max_velocity: float | None = None
+    max_turn_rate: float | None = None
+    adjust: tuple[bool, bool, bool] | None = None
+    fire: float | None = None
+    scan: bool = False
+
+
+class Turn(BaseModel):
+    t: int
+    commands: list[Commands | None]
+    bullet_order: Annotated[list[Serial], Field(max_length=MAX_BULLETS)]
+    move_order: Order
+    target_order: list[tuple[Serial, Order]] = []
+    contact_order: list[tuple[Robot, Order]] = []
+    state: list[State | None]
+    fired: list[tuple[Serial, Robot, float, float]]
+    bullets: list[tuple[Serial, float, float]]
+    ended: list[tuple[Serial, Literal["wall", "robot", "bullet"], Robot | None]]
+    events: list[list[Event] | None]
+
+
+class Entrant(BaseModel):
+    name: str
+    team: int | None
+    leader: bool
+
+
+class Score(BaseModel):
+    total: float
+    survival: float
+    last_survivor: float
+    bullet_damage: float
+    bullet_kill: float
+    ram_damage: float
+    ram_kill: float
+    firsts: float
+
+
+class Trace(BaseModel):
+    format: Literal[1]
+    width: int
+    height: int
+    gun_cooling_rate: Annotated[float, Field(ge=0.001, le=10)]
+    inactivity_turns: Annotated[int, Field(ge=0, lt=2**31)]
+    robots: Annotated[list[Entrant], Field(min_length=2, max_length=MAX_TANKS)]
+    initial: list[State]
+    decided_turn: int
+    scores: list[Score]
+    turns: list[Turn]
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        count = len(self.robots)
+        if len(self.initial) != count or len(self.scores) != count:
+            raise ValueError("initial and scores need one entry for each robot")
+        for x, y, heading, *_ in self.initial:
+            if not (0 <= x <= self.width and 0 <= y <= self.height and 0 <= heading <= 6.2832):
+                raise ValueError("a robot starts off the field, or with a heading outside 0 to 2 pi")
+        if not 1 <= self.decided_turn <= len(self.turns):
+            raise ValueError(f"it holds {len(self.turns)} turns but was decided on turn {self.decided_turn}")
+        for number, turn in enumerate(self.turns, 1):
+            if turn.t != number:
+                raise ValueError(f"turn {number} is missing")
+            if {len(turn.commands), len(turn.state), len(turn.events), len(turn.move_order)} != {count}:
+                raise ValueError(f"turn {number} does not have one entry for each robot")
+        return self
+
+    @property
+    def sides(self) -> list[int]:
+        keys = [("alone", n) if r.team is None else ("team", r.team) for n, r in enumerate(self.robots)]
+        return [keys.index(key) for key in keys]
+
+
+def read_trace(path: str | Path) -> Trace:
+    """Reads a `.json.gz` recording, or an unpacked `.json` one."""
+    opener = open if Path(path).suffix.lower() == ".json" else gzip.open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read the trace {path}: {error}") from None
+    if len(text) > MAX_UNPACKED_BYTES:
+        raise InputError(f"The trace {path} unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB.")
+    try:
+        return Trace.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        where = ".".join(map(str, first["loc"])) or "the file"
+        raise InputError(f"{path} is not a trace of format 1. In {where}: {first['msg']}.") from None
