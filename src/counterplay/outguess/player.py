@@ -1,0 +1,205 @@
+"""The Outguesser as callers see it: decisions, observations and saving."""
+
+import hashlib
+import math
+import os
+import struct
+import threading
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterplay.bandits import checks, storage
+from counterplay.bandits.decision import Decision, as_decision
+from counterplay.core.errors import InputError
+from counterplay.core.files import write_atomically
+from counterplay.core.streams import stream_seeds
+from counterplay.outguess import mixing
+from counterplay.outguess.game import analyse, checked_payoff, solve_minimax
+
+_STREAM_PURPOSE = zlib.crc32(b"outguesser")
+_KIND = "Outguesser"
+_BITS = 52  # Any JSON reader keeps this many exact.
+
+
+class Outguesser:
+    """Plays a repeated game in which the other side's move is seen afterwards. Threads may share one.
+
+    payoff: `payoff[my move][their move]`, higher being better. Moves are numbered from 0.
+    seed: None takes a fresh one.
+    max_delay: how many of the latest decisions can still be observed.
+    """
+
+    def __init__(self, payoff: ArrayLike, seed: int | None = None, *, max_delay: int = 2**14) -> None:
+        table = checked_payoff(payoff)
+        # A hammer and a mole given the same seed must not draw the same holes.
+        key = stream_seeds(checks.as_seed(seed), 1, _STREAM_PURPOSE, zlib.crc32(table.tobytes()))[0]
+        self._set_up(table, solve_minimax(table), int(key), max_delay)
+
+    def _set_up(self, payoff: np.ndarray, minimax: np.ndarray, key: int, max_delay: int) -> None:
+        self.max_delay = checks.as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
+        self._payoff = payoff
+        self._key = key
+        self._game = analyse(payoff, minimax)
+        self._mind = mixing.new_mind(self._game)
+        self._parts = mixing.unnamed((self._game, self._mind, mixing.new_scratch(self._game)))
+        self._strategy = minimax  # Replaced, never changed, so waiting decisions can share it.
+        self._waiting: dict[int, np.ndarray] = {}  # The strategy behind each decision not yet observed.
+        self._rounds = self._observed = 0
+        self._lock = threading.Lock()
+
+    @property
+    def rounds(self) -> int:
+        """How many decisions have been made."""
+        return self._rounds
+
+    @property
+    def observed(self) -> int:
+        """How many of them have been observed."""
+        return self._observed
+
+    @property
+    def minimax(self) -> dict[int, float]:
+        """The strategy that it falls back on."""
+        return dict(enumerate(self._game.minimax.tolist()))
+
+    def probabilities(self) -> dict[int, float]:
+        """Each move's chance in the next `choose()`."""
+        return dict(enumerate(self._strategy.tolist()))
+
+    def choose(self) -> Decision:
+        """Draws a move, which is the decision's `arm`."""
+        with self._lock:
+            number, chances = self._rounds, self._strategy.tolist()
+            running = list(accumulate(chances))
+            move = bisect_right(running, self._random_bits(number, -1, 0.0) / 2**_BITS * running[-1])
+            self._waiting[number] = self._strategy
+            self._waiting.pop(number - self.max_delay, None)
+            self._rounds += 1
+        return Decision(move, chances[move], number, self._random_bits(number, move, chances[move]))
+
+    def observe(self, decision: Any, their_move: int) -> bool:
+        """Learns what the other side played against a decision. An error changes nothing.
+
+        Rounds join the history in the order observed. Returns False, having learnt nothing, if the
+        decision was already observed or is more than `max_delay` decisions old.
+        """
+        their_move = checks.as_whole("Their move", their_move, 0, self._payoff.shape[1] - 1)
+        move, number = self._recognise(decision)
+        with self._lock:
+            if number >= self._rounds:
+                raise InputError(
+                    f"Decision {number} was made after this player was saved, so it cannot count."
+                )
+            if number not in self._waiting:
+                return False
+            played, count = self._waiting[number], self._observed + 1
+            mixing.learn(self._parts, played, move, their_move, count)
+            del self._waiting[number]
+            self._observed, self._strategy = count, self._mind.strategy.copy()
+        return True
+
+    def loss_bound(self, rounds: int) -> float:
+        """The most that any opponent can hold it below the minimax strategy's total, in expectation.
+
+        Holds over the first `rounds` rounds, if each is observed before the next is chosen.
+        """
+        allowed = mixing.OPENING_BALANCE + 2 * mixing.ALLOWANCE * math.sqrt(rounds)
+        return allowed * (float(self._payoff.max()) - float(self._payoff.min()))
+
+    def to_bytes(self) -> bytes:
+        """The whole state, random stream included. `from_bytes` restores it."""
+        with self._lock:
+            tensors = {name: array.copy() for name, array in _arrays(self._mind)}
+            tensors["waiting"] = np.array(list(self._waiting), np.int64)
+            tensors["waiting_strategies"] = np.array(list(self._waiting.values()), float).ravel()
+            counts = {"rounds": self._rounds, "observed": self._observed}
+        description = {"learner": _KIND, "key": self._key, "max_delay": self.max_delay, **counts}
+        return storage.encode(description, tensors | {"payoff": self._payoff, "minimax": self._game.minimax})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """A crash leaves the old file or the new one, never a mixture."""
+        write_atomically(path, self.to_bytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        mine, theirs = self._payoff.shape
+        return f"<Outguesser of a {mine} x {theirs} game after {self._rounds:,} rounds>"
+
+    def _random_bits(self, number: int, move: int, probability: float) -> int:
+        """A keyed hash. It gives the draws as well as the seals, so the stream has no state to save."""
+        message = struct.pack("<Qqqd", self._key, number, move, probability)
+        return int.from_bytes(hashlib.blake2s(message, digest_size=8).digest()) % 2**_BITS
+
+    def _recognise(self, decision: Any) -> tuple[int, int]:
+        move, probability, number, seal, *_ = as_decision(decision)
+        in_range = move in range(len(self._payoff)) and 0 <= number < 2**_BITS
+        if not in_range or seal != self._random_bits(number, int(move), probability):
+            raise InputError(
+                "This decision was altered or is another player's. Pass back all of it, as it came."
+            )
+        return int(move), number
+
+    def _resume(self, description: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
+        payoff = checked_payoff(tensors["payoff"])
+        (minimax,) = _as_strategies(tensors["minimax"], len(payoff))
+        key = checks.as_whole("its key", description["key"], 0, 2**64 - 1)
+        self._set_up(payoff, minimax, key, description["max_delay"])
+        for name, array in _arrays(self._mind):
+            array[...] = tensors[name].reshape(array.shape)
+            if not np.isfinite(array).all():
+                raise ValueError(f"its {name} is not finite")
+        (self._strategy,) = _as_strategies(self._mind.strategy, len(payoff))
+        strategies = _as_strategies(tensors["waiting_strategies"], len(payoff))
+        self._waiting = dict(zip(tensors["waiting"].tolist(), strategies, strict=True))
+        self._rounds = checks.as_whole("its count of rounds", description["rounds"], 0, checks.MAX_ROUNDS)
+        self._observed = checks.as_whole(
+            "its count of observations", description["observed"], 0, self._rounds
+        )
+
+
+def from_bytes(data: bytes) -> Outguesser:
+    """The player that `to_bytes` described. It continues exactly as the original would."""
+    return _restore(bytes(data), "These bytes")
+
+
+def load(path: str | os.PathLike[str]) -> Outguesser:
+    """The player that `save` wrote. It continues exactly as the original would."""
+    return _restore(Path(path).read_bytes(), str(path))
+
+
+def _restore(data: bytes, source: str) -> Outguesser:
+    player = Outguesser.__new__(Outguesser)
+    try:
+        description, tensors = storage.decode(data)
+        if description["learner"] != _KIND:
+            raise ValueError(f"it holds a {description['learner']}, which counterplay.bandits.load opens")
+        player._resume(description, tensors)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{source} cannot be read as a saved Outguesser: {str(error).rstrip('.')}."
+        ) from None
+    return player
+
+
+def _arrays(record: Any, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    for name, part in record._asdict().items():
+        if isinstance(part, tuple):
+            yield from _arrays(part, f"{name}.")
+        else:
+            yield prefix + name, part
+
+
+def _as_strategies(chances: np.ndarray, moves: int) -> np.ndarray:
+    strategies = chances.astype(float).reshape(-1, moves)
+    if not ((strategies >= 0).all() and np.allclose(strategies.sum(axis=1), 1)):
+        raise ValueError("its probabilities do not sum to 1")
+    return strategies
