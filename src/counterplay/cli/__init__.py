@@ -12,6 +12,7 @@ COMMANDS = {
     "evaluate": "Score a trained team on fresh seeds.",
     "verify": "Check the engine against recordings of the real game.",
     "moles": "Compare bandit learners at whack-a-mole.",
+    "play": "Play whack-a-mole against the learners in a browser.",
 }
 
 
