@@ -9,6 +9,7 @@ from counterplay.bandits.exp3p import Exp3P
 from counterplay.bandits.exp3s import Exp3S
 from counterplay.bandits.exp4 import Exp4
 from counterplay.bandits.hierarchical import HierarchicalExp3
+from counterplay.bandits.history import HistoryBandit
 from counterplay.bandits.shared import SharedExp3
 from counterplay.bandits.thompson import Thompson
 from counterplay.bandits.tsallis import TsallisINF
@@ -25,6 +26,7 @@ __all__ = [
     "Exp3S",
     "Exp4",
     "HierarchicalExp3",
+    "HistoryBandit",
     "RoundRobin",
     "SharedExp3",
     "Thompson",

@@ -84,6 +84,10 @@ class Bandit:
             return list(self._memory.slots)
 
     @property
+    def arm_count(self) -> int:
+        return len(self._memory.names)
+
+    @property
     def rounds(self) -> int:
         """How many decisions have been made."""
         return int(self._memory.head["rounds"])
@@ -191,7 +195,7 @@ class Bandit:
         return from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} with {len(self._memory.names):,} arms after {self.rounds:,} rounds>"
+        return f"<{type(self).__name__} with {self.arm_count:,} arms after {self.rounds:,} rounds>"
 
     def _settings(self) -> dict[str, Any]:
         """The constructor's keywords."""

@@ -67,7 +67,7 @@ class ContextualExp3(Bandit):
 
     def regret_bound(self, rounds: int) -> float | None:
         """Holds against the best arm for each context."""
-        return 2 * math.sqrt(len(self._columns) * rounds * len(self.arms) * math.log(len(self.arms)))
+        return 2 * math.sqrt(len(self._columns) * rounds * self.arm_count * math.log(self.arm_count))
 
     def _enter(self, context: Any) -> None:
         if context is None and len(self._columns) == 1:

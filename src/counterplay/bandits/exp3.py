@@ -111,7 +111,7 @@ class Exp3(Bandit):
         work[GAMMA], work[EXPLORES], work[RATE_FACTOR] = self.gamma or 0, bool(self.gamma or self.horizon), 1
 
     def regret_bound(self, rounds: int) -> float | None:
-        count = len(self.arms)
+        count = self.arm_count
         if self.gamma:
             return count * math.log(count) / self.gamma + 1.5 * self.gamma * rounds
         if not self.horizon:
@@ -139,7 +139,7 @@ class Exp3IX(Bandit):
 
     def regret_bound(self, rounds: int, delta: float = 0.05) -> float | None:
         """Holds with probability 1 - `delta`."""
-        count = len(self.arms)
+        count = self.arm_count
         if self.horizon and rounds > self.horizon:
             return None
         size = 2 * self.horizon * count if self.horizon else 4 * EPOCH_COST**2 * rounds * count

@@ -65,7 +65,7 @@ class Exp3P(Bandit):
         """Holds with probability 1 - `delta`."""
         if not self.horizon or rounds > self.horizon:
             return None
-        return 5.15 * math.sqrt(self.horizon * len(self.arms) * math.log(len(self.arms) / self.delta))
+        return 5.15 * math.sqrt(self.horizon * self.arm_count * math.log(self.arm_count / self.delta))
 
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {"delta": self.delta}

@@ -124,7 +124,7 @@ class Exp3S(Bandit):
         """Holds against the best plan of `segments` stretches, each on one arm."""
         if not self.horizon or rounds > self.horizon:
             return None
-        size = len(self.arms) * self.horizon
+        size = self.arm_count * self.horizon
         return 2 * math.sqrt((math.e - 1) * size * (self.segments * math.log(size) + math.e))
 
     def _settings(self) -> dict[str, Any]:

@@ -107,7 +107,7 @@ class Exp4(Bandit):
 
     def regret_bound(self, rounds: int) -> float | None:
         """Holds against the best expert."""
-        size = len(self.arms) * math.log(self.experts or len(self.arms))
+        size = self.arm_count * math.log(self.experts or self.arm_count)
         if not self.horizon:
             return 2 * exp3.EPOCH_COST * math.sqrt(rounds * size)
         return math.sqrt(2 * self.horizon * size) if rounds <= self.horizon else None

@@ -143,7 +143,7 @@ class SharedExp3(Bandit):
     def regret_bound(self, rounds: int) -> float | None:
         if self.horizon and rounds > self.horizon:
             return None
-        size = (self.horizon or rounds) * len(self.arms) * math.log(2 * len(self.arms))
+        size = (self.horizon or rounds) * self.arm_count * math.log(2 * self.arm_count)
         return (1.5 if self.horizon else 2 * EPOCH_COST) * math.sqrt(size)
 
     def _join(self, one: Arm, other: Arm) -> None:

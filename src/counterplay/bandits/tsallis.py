@@ -54,4 +54,4 @@ class TsallisINF(Bandit):
     _uses_horizon = False
 
     def regret_bound(self, rounds: int) -> float | None:
-        return 4 * math.sqrt(len(self.arms) * rounds) + 1
+        return 4 * math.sqrt(self.arm_count * rounds) + 1

@@ -1,0 +1,5 @@
+"""A bandit that learns how its opponent answers it."""
+
+from counterplay.bandits.history.hedge import HistoryBandit
+
+__all__ = ["HistoryBandit"]

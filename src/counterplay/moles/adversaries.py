@@ -1,0 +1,72 @@
+"""Adversaries by name."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from counterplay.core.errors import InputError, match_name
+from counterplay.moles import custom
+from counterplay.moles.adaptive import AntiFrequency, MindReader
+from counterplay.moles.board import Adversary
+from counterplay.moles.oblivious import Stochastic, Switching, Uniform, WorstCase
+from counterplay.moles.setup import Setup
+from counterplay.moles.space_time import DEFAULT_SLOTS, SpaceTime
+
+ADVERSARIES: dict[str, type[Adversary]] = {
+    "uniform": Uniform,
+    "anti-frequency": AntiFrequency,
+    "worst-case": WorstCase,
+    "mind-reader": MindReader,
+    "switching": Switching,
+    "stochastic": Stochastic,
+    "space-time": SpaceTime,
+}
+
+
+class Opponent(NamedTuple):
+    """A way to make the same adversary again and again."""
+
+    name: str
+    make: Callable[[Setup, int | None], Adversary]
+    sizes: dict[str, int]  # Its own defaults for a `Setup`.
+
+    def setup(self, **sizes: int | None) -> Setup:
+        """Sizes that are None take their defaults. Only an adversary with time slots takes `slots`."""
+        given = {name: size for name, size in sizes.items() if size is not None}
+        if "slots" not in self.sizes:
+            given.pop("slots", None)
+        return Setup(**self.sizes | given)
+
+
+def find_adversary(given: Any) -> Opponent:
+    """Takes a name, a .csv or .py file, a table of losses, a function, or None for moles placed by hand."""
+    if isinstance(given, Opponent):
+        return given
+    if given is None:
+        return Opponent("by hand", custom.Placed, {})
+    if callable(given):
+        return _function(getattr(given, "__name__", "function"), custom.as_rule(given))
+    if not isinstance(given, str | os.PathLike):
+        return _table("table", custom.as_losses(given))
+    path = Path(os.fspath(given).strip()).expanduser()
+    if not path.suffix:
+        name = match_name(os.fspath(given).replace("_", "-"), ADVERSARIES, "adversary")
+        return Opponent(name, ADVERSARIES[name], {"slots": DEFAULT_SLOTS} if name == "space-time" else {})
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Give an adversary's name, a .csv file or a .py file.")
+    if path.suffix.lower() == ".py":
+        return _function(path.name, custom.read_rule(path))
+    return _table(path.name, custom.read_losses(path))
+
+
+def _function(name: str, hide: custom.Rule) -> Opponent:
+    return Opponent(name, functools.partial(custom.Function, hide=hide), {})
+
+
+def _table(name: str, losses: Any) -> Opponent:
+    rounds, holes = losses.shape
+    return Opponent(
+        name, functools.partial(custom.LossTable, losses=losses), {"rounds": rounds, "holes": holes}
+    )
