@@ -32,6 +32,7 @@ MOST_SHORTENINGS = 8
 class Adaptation(NamedTuple):
     rows: Rows
     blocks: list[Block]
+    gradient: np.ndarray
     step_size: float  # α, after any shortening; derivatives treat it as a constant.
     vector: np.ndarray  # φ
     kl: float
@@ -49,7 +50,7 @@ def take_step(network: Network, vector: np.ndarray, rows: Rows, settings: LearnS
         # KL grows as the square of a short step. Far beyond that range it may overflow.
         step_size *= max(0.1, 0.95 * math.sqrt(limit / kl)) if math.isfinite(kl) else 0.1
         kl = float(_mean_kl(network, vector, vector + step_size * gradient, probe))
-    return Adaptation(rows, blocks, step_size, vector + step_size * gradient, kl)
+    return Adaptation(rows, blocks, gradient, step_size, vector + step_size * gradient, kl)
 
 
 def inner_gradient(network: Network, vector: np.ndarray, blocks: list[Block]) -> np.ndarray:
@@ -67,7 +68,7 @@ def second_order_terms(
     credit: float,
     clip: float,
 ) -> np.ndarray:
-    """H·direction, H being the surrogate's Hessian, plus E-MAML's credit Σ ∇log π(a|s) in PPO's clipped form."""
+    """The surrogate's Hessian times `direction`, plus E-MAML's credit Σ ∇log π(a|s), clipped as in PPO."""
     total = np.zeros_like(vector)
     for block in blocks:
         total = _add_second_order(network, vector, total, block, direction, float(credit), clip)

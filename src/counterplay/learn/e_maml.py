@@ -22,7 +22,7 @@ class EMAML(MAML):
         total = sum(trial.mean_return for trial in trials)
         credited = []
         for trial in trials:
-            # b may not depend on this trial: its own mean, which centres its advantages, would erase the term.
+            # b may not depend on this trial: centring on its own mean would erase the term.
             task, earned = trial.plan.task, trial.mean_return
             baseline = (total - earned) / (len(trials) - 1) if len(trials) > 1 else earned
             if self.tasks.names and np.isnan(usual[task]):

@@ -116,12 +116,12 @@ class MAML(Learner):
         return np.asarray(totals[0]), np.asarray(totals[1])
 
     def meta_gradient(
-        self, vector: np.ndarray, trial: Trial, coefficients: Coefficients
+        self, vector: np.ndarray, trial: Trial, coefficients: Coefficients, moved: bool = True
     ) -> tuple[np.ndarray, np.ndarray]:
-        """G at `vector`, which may have moved since the trial was played, and the mean DIAGNOSTICS."""
+        """G at `vector` and the mean DIAGNOSTICS. Quicker if the policy has not `moved` since it played."""
         blocks, step_size = trial.adaptation.blocks, trial.adaptation.step_size
-        adapted = vector + step_size * inner_gradient(self.network, vector, blocks)
-        gradient, diagnostics = self.outer_gradient(adapted, trial, coefficients)
+        inner = inner_gradient(self.network, vector, blocks) if moved else trial.adaptation.gradient
+        gradient, diagnostics = self.outer_gradient(vector + step_size * inner, trial, coefficients)
         if self.settings.first_order and not trial.credit:
             return gradient, diagnostics
         direction = gradient * (0 if self.settings.first_order else step_size)
@@ -130,17 +130,18 @@ class MAML(Learner):
 
     def _climb(self, state: State, update: Update, vector: np.ndarray, trials: Sequence[Trial]) -> State:
         rate = self.settings.outer_learning_rate * self.rate_share(state)
-        optimiser, random, diagnostics = state.optimiser, update.random("minibatches"), []
+        optimiser, random = state.optimiser, update.random("minibatches")
+        diagnostics: list[np.ndarray] = []
         steps = min(self.settings.outer_minibatches, len(trials))
         for _ in range(self.settings.outer_epochs):
             for minibatch in np.array_split(random.permutation(len(trials)), steps):
-                total = np.zeros_like(vector)
+                total, moved = np.zeros_like(vector), bool(diagnostics)
                 for trial in (trials[at] for at in minibatch):
-                    gradient, measured = self.meta_gradient(vector, trial, self.coefficients)
+                    gradient, measured = self.meta_gradient(vector, trial, self.coefficients, moved)
                     total += trial.weight * steps / len(trials) * gradient
                     diagnostics.append(measured)
-                moved, optimiser = _ascend(vector, optimiser, total, rate, self.coefficients)
-                vector = np.asarray(moved)
+                stepped, optimiser = _ascend(vector, optimiser, total, rate, self.coefficients)
+                vector = np.asarray(stepped)
         update.metrics["learning"] = {
             **dict(zip(DIAGNOSTICS, np.mean(diagnostics, axis=0).tolist(), strict=True)),
             "inner_step_size": float(np.mean([trial.adaptation.step_size for trial in trials])),

@@ -65,12 +65,12 @@ class MWLMAML(MAML):
     ) -> np.ndarray:
         """∂/∂w of the mean held-out objective, after adapting, at θ + β Σ p_i G_i."""
         step_size = self.settings.look_ahead_step_size
-        gradients = np.array([self.meta_gradient(vector, trial, self.coefficients)[0] for trial in trials])
+        gradients = self._gradients(vector, trials, self.coefficients)
         ahead = (vector + step_size * np.einsum("i,in->n", weights, gradients)).astype(np.float32)
         plans = [MAML.plan(self, trial.plan.task, trial.plan.held_out) for trial in trials]
         _, adaptations = self.play_and_adapt(update, "held_out_before", ahead, plans)
         held_out = self.try_out(update, "held_out_after", plans, adaptations)
-        slope = np.mean([self.meta_gradient(ahead, trial, self.return_only)[0] for trial in held_out], axis=0)
+        slope = self._gradients(ahead, held_out, self.return_only).mean(axis=0)
         return step_size * through_softmax(weights, np.einsum("in,n->i", gradients, slope, dtype=float))
 
     def revise_adaptations(
@@ -103,6 +103,11 @@ class MWLMAML(MAML):
         of_samples = alignments(self.network, vector, adaptation, slope)
         of_trajectories = np.bincount(np.repeat(np.arange(count), lengths), of_samples, minlength=count)
         return adaptation.step_size * count * through_softmax(np.full(count, 1 / count), of_trajectories)
+
+    def _gradients(
+        self, vector: np.ndarray, trials: Sequence[Trial], coefficients: Coefficients
+    ) -> np.ndarray:
+        return np.array([self.meta_gradient(vector, trial, coefficients, moved=False)[0] for trial in trials])
 
     def _step_along(self, gradient: np.ndarray) -> np.ndarray:
         """The gradient's size is arbitrary, so the step has a set root mean square."""

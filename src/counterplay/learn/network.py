@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from counterplay.core.errors import InputError
-from counterplay.learn.tasks import Parameters, Spec
+from counterplay.learn.tasks import Batch, Parameters, Spec
 
 HALF_LOG_TAU = 0.5 * math.log(math.tau)
+CHECKED_SAMPLES = 256
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,41 @@ def act(
     """Actions [B, action_size] drawn for observations [B, observation_size], and their log-probabilities."""
     outputs = outputs_of(parameters, observations)
     if spec.continuous:
-        noise = random.standard_normal(outputs.shape, np.float32)
+        actions = outputs + np.exp(parameters["log_std"]) * random.standard_normal(outputs.shape, np.float32)
+    else:
+        heads = _heads(spec, outputs + random.gumbel(size=outputs.shape))
+        actions = np.array([head.argmax(axis=1) for head in heads], np.float32).T
+    return actions, _log_probabilities(parameters, spec, outputs, actions)
+
+
+def check_played_by(parameters: Parameters, spec: Spec, batch: Batch) -> None:
+    """A game that plays the policy wrongly, or misreports it, would otherwise only learn badly."""
+    if spec.choices and not ((batch.actions >= 0) & (batch.actions < spec.choices)).all():
+        raise InputError(f"Batch.actions must count from 0 within heads of {spec.choices} choices.")
+    first = slice(CHECKED_SAMPLES)
+    outputs = outputs_of(parameters, batch.observations[first])
+    expected = _log_probabilities(parameters, spec, outputs, batch.actions[first])
+    if (error := np.abs(expected - batch.log_probabilities[first]).mean()) > 0.05:
+        raise InputError(
+            f"Batch.log_probabilities differ by {error:.2f} from the policy's own. "
+            "Report each action as it was drawn, before any clipping or scaling."
+        )
+
+
+def _log_probabilities(
+    parameters: Parameters, spec: Spec, outputs: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    if spec.continuous:
         log_std = parameters["log_std"]
-        return outputs + np.exp(log_std) * noise, -(0.5 * noise**2 + log_std + HALF_LOG_TAU).sum(axis=1)
-    rows = np.arange(len(outputs))
-    actions = np.empty((len(outputs), spec.action_size), np.float32)
-    log_probabilities = np.zeros(len(outputs), np.float32)
-    for head, logits in enumerate(np.split(outputs, np.cumsum(spec.choices)[:-1], axis=1)):
-        actions[:, head] = chosen = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
-        log_probabilities += logits[rows, chosen] - np.logaddexp.reduce(logits, axis=1)
-    return actions, log_probabilities
+        return -(0.5 * np.square((actions - outputs) / np.exp(log_std)) + log_std + HALF_LOG_TAU).sum(axis=1)
+    rows, total = np.arange(len(outputs)), np.zeros(len(outputs), np.float32)
+    for logits, chosen in zip(_heads(spec, outputs), actions.T.astype(int), strict=True):
+        shifted = logits - logits.max(axis=1, keepdims=True)
+        total += shifted[rows, chosen] - np.log(np.exp(shifted).sum(axis=1))
+    return total
+
+
+def _heads(spec: Spec, logits: np.ndarray) -> list[np.ndarray]:
+    return [
+        logits[:, start:end] for start, end in itertools.pairwise([0, *itertools.accumulate(spec.choices)])
+    ]

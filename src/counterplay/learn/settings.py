@@ -1,5 +1,6 @@
 """The settings of a training run, and the list of methods. Each field is also a flag and a TOML key."""
 
+import difflib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -99,9 +100,16 @@ def parse_settings(model: type[Model], values: Mapping[str, Any]) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))} = {fault['input']!r}: "
-            + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        ]
-        raise InputError(f"Bad settings. {'; '.join(faults)}") from None
+        faults = (_describe(fault, model) for fault in error.errors())
+        raise InputError(f"Bad settings. {' '.join(faults)}") from None
+
+
+def _describe(fault: Mapping[str, Any], model: type[BaseModel]) -> str:
+    name, cause = (
+        ".".join(map(str, fault["loc"])),
+        fault["msg"].removeprefix("Value error, ").rstrip(".") + ".",
+    )
+    if fault["type"] == "extra_forbidden":
+        nearest = difflib.get_close_matches(name, model.model_fields, n=1)
+        cause = "no such setting." + "".join(f" Did you mean {known}?" for known in nearest)
+    return f"{name} = {fault['input']!r}: {cause}" if name else cause

@@ -29,7 +29,7 @@ def adapt(parameters: Parameters, batch: Batch, spec: Spec, settings: LearnSetti
 def fine_tune(
     parameters: Parameters, batch: Batch, spec: Spec, settings: LearnSettings, seed: int = 0
 ) -> Parameters:
-    """One PPO update with a fresh Adam, on the advantages that `adapt` would use. The critic is not trained."""
+    """One PPO update of the policy alone, with a fresh Adam, on the advantages that `adapt` would use."""
     network, vector, rows = _prepare(parameters, batch, spec, settings)
     policy_only = settings.model_copy(update={"value_weight": 0.0})
     random = np.random.default_rng(seed)

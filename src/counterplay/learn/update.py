@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from counterplay.learn.network import check_played_by
 from counterplay.learn.tasks import Batch, Parameters, Request, Tasks, collect_checked
 
 FRESH_TASKS_PER_UPDATE = 10
@@ -46,6 +47,8 @@ class Update:
         random = self.random(f"play {phase}")
         requests = [Request(*order, seed=int(random.integers(2**63))) for order in orders]
         batches = collect_checked(self.tasks, requests)
+        if self.index == 0 and requests:
+            check_played_by(requests[0].parameters, self.tasks.spec, batches[0])
         for request, batch in zip(requests, batches, strict=True):
             statistics = {"return": batch.episode_returns(request.episodes), **batch.statistics}
             self.played.append(Played(phase, request.task, request.episodes, len(batch.rewards), statistics))

@@ -71,10 +71,16 @@ class RunFolder:
         except TypeError as error:
             raise InputError(f"{self.settings_path} is damaged ({error}). {_RESTORE}") from None
 
+    def has_begun(self) -> bool:
+        return self.checkpoint_path.exists() or (
+            self.metrics_path.exists() and self.metrics_path.stat().st_size > 0
+        )
+
     def checkpoint(self) -> Checkpoint:
         if not self.checkpoint_path.exists():
             self.description()
-            raise InputError(f"{self.path} has no checkpoint yet. Run its training command again.")
+            remedy = _RESTORE if self.has_begun() else "Run its training command again."
+            raise InputError(f"{self.path} has no checkpoint.safetensors. {remedy}")
         arrays, header = _read_arrays(self.checkpoint_path)
         groups: dict[str, Any] = {"parameters": {}, "optimiser": {}, "memory": {}}
         for key, array in arrays.items():

@@ -52,7 +52,7 @@ def train_tasks(
     report = progress or (lambda _: None)
     folder = RunFolder(out)
     with folder.claimed(description):
-        latest = folder.checkpoint() if folder.checkpoint_path.exists() else None
+        latest = folder.checkpoint() if folder.has_begun() else None
         report(Progress(latest.state.episodes if latest else 0, settings.episodes, None))
         if latest is None or latest.state.episodes < settings.episodes:
             _train(folder, latest, tasks, settings, keep_policies, report, checkpoint_seconds)
