@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from itertools import islice
 from typing import Any
 
@@ -78,6 +78,8 @@ def as_names(what: str, given: Arms) -> list[Arm]:
     """A count n stands for the names 0 to n - 1."""
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         return list(range(as_whole(f"`{what}`, unless it is a list of names,", given, 1, MAX_ARMS)))
+    if isinstance(given, Sized):
+        check_range(f"The number of {what}", len(given), 1, MAX_ARMS)
     names = [as_name(name) for name in islice(given, MAX_ARMS + 1)]
     check_range(f"The number of {what}", len(names), 1, MAX_ARMS)
     if len(set(names)) < len(names):

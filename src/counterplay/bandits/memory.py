@@ -76,6 +76,8 @@ class Memory:
         if isinstance(available, str | bytes) or not hasattr(available, "__iter__"):
             raise InputError(f"`available` must be a list of arms, not {available!r:.80}.")
         names = available.tolist() if isinstance(available, np.ndarray) else list(available)
+        if names and type(names[0]) is bool and type(self.names[0]) is not bool:
+            raise InputError("`available` must name the arms, and is not a mask of True and False.")
         try:
             slots = sorted(set(map(self.slots.__getitem__, names)))
         except (KeyError, TypeError):

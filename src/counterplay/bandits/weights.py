@@ -40,7 +40,7 @@ def normalise(state: State, exploration: float) -> None:
         total += state.arms[slot].chance
     scale, floor = (1.0 - exploration) / total, exploration / len(state.awake)
     for slot in state.awake:
-        state.arms[slot].chance = state.arms[slot].chance * scale + floor
+        state.arms[slot].chance = min(1.0, state.arms[slot].chance * scale + floor)
 
 
 @kernel
@@ -113,4 +113,4 @@ def draw_from_tree(state: State, uniform_share: float) -> None:
             node = 2 * node + goes_right
         head.slot = min(node - leaf_of(state, 0), head.count - 1)
     share = tree[leaf_of(state, head.slot)] / tree[1] if tree[1] > 0.0 else 0.0
-    head.probability = (1.0 - uniform_share) * share + uniform_share / head.count
+    head.probability = min(1.0, (1.0 - uniform_share) * share + uniform_share / head.count)

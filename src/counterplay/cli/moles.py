@@ -2,6 +2,7 @@
 
 import json as json_module
 import sys
+from contextlib import redirect_stdout
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,20 +53,21 @@ def main(
         from counterplay.reports import regret_plot
 
         regret_plot.check_plot_path(plot)
-    results = simulate(
-        _split(player),
-        _split(adversary),
-        repeats=repeats,
-        seed=seed,
-        threads=threads,
-        curves=plot is not None,
-        progress=_show_progress if sys.stderr.isatty() else None,
-        holes=holes,
-        rounds=rounds,
-        segments=segments,
-        slots=slots,
-        delay=delay,
-    )
+    with redirect_stdout(sys.stderr):  # A user's adversary may print.
+        results = simulate(
+            _split(player),
+            _split(adversary),
+            repeats=repeats,
+            seed=seed,
+            threads=threads,
+            curves=plot is not None,
+            progress=_show_progress if sys.stderr.isatty() else None,
+            holes=holes,
+            rounds=rounds,
+            segments=segments,
+            slots=slots,
+            delay=delay,
+        )
     if sys.stderr.isatty():
         print("\r\033[K", end="", file=sys.stderr, flush=True)
     if json:

@@ -9,7 +9,7 @@ from counterplay.bandits.checks import MAX_ROUNDS, as_whole
 from counterplay.core.errors import InputError
 from counterplay.moles import referee
 from counterplay.moles.adversaries import find_adversary
-from counterplay.moles.custom import Function, Placed
+from counterplay.moles.custom import Placed
 from counterplay.moles.players import LAYERED, MakePlayer, find_player
 
 # Compiled code cannot be interrupted, so it returns to Python after about this many rounds × arms.
@@ -39,6 +39,7 @@ class Game:
         opponent = find_adversary(adversary)
         self.setup = opponent.setup(**sizes)
         self.adversary = opponent.make(self.setup, seed)
+        self._by_hand = self.adversary if type(self.adversary) is Placed else None
         self.player: Bandit | None = None
         self._strikes: list[int] = []  # Kept only for an adversary that thinks in Python.
         self._plans = np.zeros((self.setup.segments, self.setup.arms + 1))
@@ -80,12 +81,11 @@ class Game:
 
         `mole` is a hole, or a loss for each hole.
         """
-        by_hand = isinstance(self.adversary, Placed) and not isinstance(self.adversary, Function)
-        if by_hand == (mole is None):
+        if (self._by_hand is None) != (mole is None):
             raise InputError("Give `mole` when the game has no adversary, and only then.")
         given_strike = self._ready(strike)
-        if isinstance(self.adversary, Placed) and by_hand:
-            self.adversary.place(mole)
+        if self._by_hand:
+            self._by_hand.place(mole)
         struck = self._advance(1, given_strike, weighs=True)
         moles, rewards = self.adversary.moles[: self.adversary.head["mole_count"]], np.zeros(self.setup.arms)
         rewards[moles["arm"]] = moles["reward"]
@@ -94,6 +94,8 @@ class Game:
 
     def play(self, rounds: int | None = None, strike: int | None = None) -> "Game":
         """Plays that many more rounds; by default, up to the setup's. `strike` is struck in all of them."""
+        if self._by_hand:
+            raise InputError("A game with no adversary goes a round at a time: call step(mole=...).")
         left = max(0, self.setup.rounds - self.rounds) if rounds is None else rounds
         left, given_strike = as_whole("`rounds`", left, 0, MAX_ROUNDS), self._ready(strike)
         batch = 1 if self.adversary.prepare else max(16, _WORK_PER_CALL // self.setup.arms)

@@ -73,6 +73,8 @@ def simulate(
         best_policy = functools.cache(functools.partial(_best_policy, opponent, setup))
         for player in _listed(players) or usual_players(setup):
             pairings.append((player, find_player(player)[0], opponent, setup, best_policy))
+    if sizes.get("slots") is not None and not any("slots" in pairing[2].sizes for pairing in pairings):
+        raise InputError("Only the space-time adversary has `slots`. Name it, or leave them out.")
     results = []
     for player, name, opponent, setup, best_policy in pairings:
         if progress:

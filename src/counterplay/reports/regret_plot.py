@@ -16,6 +16,7 @@ from counterplay.reports.style import COLOURS, MUTED, save_figure, styled_figure
 FORMATS = (".png", ".svg", ".pdf")
 _MARKERS = ("", "o", "s")  # Tell players apart once the colours run out.
 _COLUMNS = 3
+_FEW_PLAYERS = 4
 
 
 class Curve(NamedTuple):
@@ -44,6 +45,9 @@ def plot_regret(curves: Sequence[Curve], path: str | os.PathLike[str]) -> None:
             panel.locator_params(axis="x", nbins=5)
         for curve in curves:
             _draw(panels[curve.adversary], curve, _look(players.index(curve.player)))
+        if len(players) > _FEW_PLAYERS:
+            for name, panel in panels.items():
+                _crop(panel, [curve for curve in curves if curve.adversary == name])
         keys = [Line2D([], [], **_look(place)) for place in range(len(players))]
         keys.append(Line2D([], [], color=MUTED, linestyle=":"))
         figure.legend(keys, [*players, "its proven bound"], loc="outside right upper")
@@ -62,3 +66,11 @@ def _draw(panel: Any, curve: Curve, look: dict[str, Any]) -> None:
     panel.fill_between(rounds, low, high, color=look["color"], alpha=0.15, linewidth=0)
     # Regret can never pass the number of rounds, whatever the bound says.
     panel.plot(rounds, np.minimum(np.array(bounds, float), rounds), ":", linewidth=1, markevery=8, **look)
+
+
+def _crop(panel: Any, curves: list[Curve]) -> None:
+    """Shows every curve and the tightest bound, so that loose bounds do not flatten the rest."""
+    regrets = [regret.mean for curve in curves for _, regret, _ in curve.points]
+    tightest = min((bound for curve in curves if (bound := curve.points[-1][2])), default=1.0)
+    low, high = min(regrets), max(*regrets, tightest)
+    panel.set_ylim(low - 0.05 * (high - low), high + 0.1 * (high - low))
