@@ -50,6 +50,6 @@ def call(_: Any, routine: Any, address: Any, operation: Any) -> Any:
 def compile_routine(function: Callable[[int, int], None], name: str) -> Any:
     """Compiles `function(address, operation)` for `call`. Keep the result alive, and use its `address`."""
     function.__qualname__ = name  # Closures would otherwise share one cache index.
-    with cached_with(function.__module__.split(".")[1]):
+    with cached_with(function.__module__):
         signature = types.void(types.int64, types.int64)
         return numba.cfunc(signature, cache=True, error_model="numpy", _nrt=False)(function)

@@ -1,12 +1,13 @@
 """Numba decorators with a disk cache that stays correct across files.
 
 Numba's own cache misses a change in a function called from another file. Ours lives in a folder
-named after the sources of all the packages that a kernel can call into.
+named after the sources of every module of ours that the kernel's module imports, directly or not.
 """
 
 import functools
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,10 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A NumPy structured scalar; compiled code passes it by reference.
 Record = Any
 
-_ROOT = Path(__file__).parent.parent
-_CALLS_INTO = {"moles": ["bandits"], "outguess": ["bandits"]}
-# Folders whose code no shared kernel calls. Each bot program adds its own digest to its cache key.
-_NEVER_CALLED = {"environments", "programs"}
+_SOURCES = Path(__file__).parents[2]
+_OWN_IMPORT = re.compile(r"^from (counterplay[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -40,15 +39,15 @@ def inlined(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """For compiled code called from Python: cached on disk, and run without the GIL."""
-    with cached_with(function.__module__.split(".")[1]):
+    with cached_with(function.__module__):
         return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
 
 
 @contextmanager
-def cached_with(package: str) -> Iterator[None]:
-    """Functions decorated inside this block are cached until `package` changes."""
+def cached_with(module: str) -> Iterator[None]:
+    """Functions decorated inside this block are cached until `module` or anything it imports changes."""
     users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_root() / f"{package}-{_source_digest(package)}")
+    numba.config.CACHE_DIR = str(cache_root() / "kernels" / _source_digest(module))
     try:
         yield
     finally:
@@ -60,10 +59,21 @@ def cache_root() -> Path:
 
 
 @functools.cache
-def _source_digest(package: str) -> str:
+def _source_digest(module: str) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for name in ["core", package, *_CALLS_INTO.get(package, [])]:
-        for path in sorted((_ROOT / name).rglob("*.py")):
-            if path.parent.name not in _NEVER_CALLED:
-                digest.update(path.read_bytes())
+    reached = [module]
+    for name in reached:
+        source = _source_of(name)
+        digest.update(source.encode())
+        for origin, members in _OWN_IMPORT.findall(source):
+            imported = [origin, *(f"{origin}.{member}" for member in re.findall(r"\w+", members))]
+            reached += [new for new in imported if new not in reached and _source_of(new)]
     return digest.hexdigest()[:16]
+
+
+@functools.cache
+def _source_of(name: str) -> str:
+    """Empty unless `name` is one of our modules."""
+    path = _SOURCES.joinpath(*name.split("."))
+    path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    return path.read_text("utf-8") if path.is_file() else ""
