@@ -57,8 +57,8 @@ def verify(path: str | Path) -> Verdict:
     configure(battle, conditions_of(trace), trace.sides)
     for tank, robot in zip(battle.tanks, trace.robots, strict=False):
         tank.leader = robot.leader
-    start_battle(battle)
-    start_round(battle)
+    _start(battles)
+    take_positions(battle, trace)
 
     def play(turn: Turn) -> None:
         for tank, commands in zip(battle.tanks, turn.commands, strict=False):
@@ -73,13 +73,16 @@ def conditions_of(trace: Trace) -> Conditions:
     return Conditions(trace.width, trace.height, "classic", trace.gun_cooling_rate, trace.inactivity_turns)
 
 
+def take_positions(battle: Record, trace: Trace) -> None:
+    for tank, (x, y, heading, *_) in zip(battle.tanks, trace.initial, strict=False):
+        place(tank, x, y, heading)
+
+
 def follow(
     trace: Trace, turns: Sequence[Turn], battle: Record, play: Callable[[Turn], None], events: bool = True
 ) -> Mismatch | None:
-    """Puts a fresh round in the trace's position, calls `play` for each turn, and finds the first difference."""
+    """Calls `play` for each turn, under the recorded random orders, and finds the first difference."""
     battle.scripted = True
-    for tank, (x, y, heading, *_) in zip(battle.tanks, trace.initial, strict=False):
-        place(tank, x, y, heading)
     if mismatch := _first_mismatch(0, _compare_states(battle, trace.initial)):
         return mismatch
     for turn in turns:
@@ -89,6 +92,12 @@ def follow(
         if mismatch := _first_mismatch(turn.t, _compare_turn(trace, turn, battle, fired_before, events)):
             return mismatch
     return None
+
+
+@entry
+def _start(battles: np.ndarray) -> None:
+    start_battle(battles[0])
+    start_round(battles[0])
 
 
 @entry

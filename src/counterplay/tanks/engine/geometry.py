@@ -14,6 +14,7 @@ QUARTER_TURN = math.pi / 2
 _STEPS_PER_RADIAN = 64
 _STEP_ANGLES = np.arange(math.ceil(FULL_TURN * _STEPS_PER_RADIAN) + 1) / _STEPS_PER_RADIAN
 _SINES, _COSINES = np.sin(_STEP_ANGLES), np.cos(_STEP_ANGLES)
+_ARCTANGENTS = np.arctan(np.arange(_STEPS_PER_RADIAN + 1) / _STEPS_PER_RADIAN)
 
 
 @inlined
@@ -43,6 +44,21 @@ def unit_vector(heading: float) -> tuple[float, float]:
     cosine_less_one = square * (-1 / 2 + square * (1 / 24))
     x, y = _SINES[step], _COSINES[step]
     return x + (x * cosine_less_one + y * sine), y + (y * cosine_less_one - x * sine)
+
+
+@inlined
+def direction_of(x: float, y: float) -> float:
+    """The heading of a finite vector, in [-pi, pi]; likewise faster, and not to the last bit."""
+    steep = abs(x) > abs(y)
+    short, long = (abs(y), abs(x)) if steep else (abs(x), abs(y) + 1e-300)
+    ratio = short / long
+    step = np.uint64(np.int64(ratio * _STEPS_PER_RADIAN + 0.5))
+    near = np.int64(step) / _STEPS_PER_RADIAN
+    rest = (ratio - near) / (1.0 + ratio * near)
+    square = rest * rest
+    angle = _ARCTANGENTS[step] + (rest + rest * square * (-1 / 3 + square * (1 / 5 - square * (1 / 7))))
+    angle = QUARTER_TURN - angle if steep else angle
+    return math.copysign(PI - angle if y < 0 else angle, x)
 
 
 @inlined

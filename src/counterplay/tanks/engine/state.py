@@ -38,7 +38,8 @@ EVENT = record(
     heading="f8",  # SCAN, REPORT; the bullet's for HIT_BY_BULLET
     velocity="f8",  # SCAN, REPORT
     energy="f8",  # the other's: SCAN, REPORT, HIT_ROBOT, BULLET_HIT
-    power="f8",  # every bullet event; for STATUS, the gun's heat
+    power="f8",  # every bullet event
+    heat="f8",  # STATUS
 )
 
 # Nothing here depends on another tank except through events, so a program may be handed all of it.

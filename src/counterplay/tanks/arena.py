@@ -1,0 +1,181 @@
+"""A battle together with whatever drives its tanks: bots' programs and learners' pilots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.errors import InputError
+from counterplay.core.streams import random_bits
+from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.robot import Robot
+from counterplay.tanks.bots.runtime import (
+    LOOP_PASSES_PER_TURN,
+    PROGRAM,
+    continue_program,
+    end_program,
+    start_program,
+)
+from counterplay.tanks.engine import rules
+from counterplay.tanks.engine.setup import Conditions, configure
+from counterplay.tanks.engine.state import BATTLE, record
+from counterplay.tanks.engine.turn import play_turn, start_battle, start_round
+from counterplay.tanks.pilot.controls import steer
+from counterplay.tanks.pilot.network import ACTIVATIONS, NETWORK
+from counterplay.tanks.pilot.policy import Controls, Policy
+from counterplay.tanks.pilot.sensing import perceive, start_pilot
+from counterplay.tanks.pilot.state import NO_PILOT, PILOT
+
+Driver = type[Robot] | Policy | Controls
+Sides = Sequence[Sequence[Driver]]
+
+POINTS_PER_REWARD = 100.0
+
+ARENA = record(
+    rounds_left="i8",  # in this battle
+    failed="?",  # a bot's program has
+    rewarded=("f8", rules.MAX_TANKS),  # the part of each tank's worth already handed out
+    final_worth=("f8", rules.MAX_TANKS),
+    networks=(NETWORK, rules.MAX_TANKS),
+    pilots=(PILOT, rules.MAX_TANKS),
+    programs=(PROGRAM, rules.MAX_TANKS),
+    battle=BATTLE,
+    activations=ACTIVATIONS,
+)
+
+
+class Arenas:
+    """`count` arenas with the same sides. Tanks are numbered side by side, in the order given."""
+
+    def __init__(self, sides: Sides, conditions: Conditions, count: int = 1) -> None:
+        self.drivers = [driver for side in sides for driver in side]
+        self.sides = [number for number, side in enumerate(sides) for _ in side]
+        self.records = np.zeros(count, ARENA)
+        arena, memory_bytes = self.records[0], 0
+        configure(arena.battle, conditions, self.sides)
+        for number, driver in enumerate(self.drivers):
+            if isinstance(driver, type):
+                bot = build(driver)
+                bot.install(arena.programs[number], arena.battle.tanks[number], memory_bytes)
+                memory_bytes += bot.memory_bytes
+        self.memory = np.zeros((count, memory_bytes), np.uint8)
+        self._install_pilots()
+        rows = self.records.view(np.uint8).reshape(count, -1)
+        rows[1:] = rows[0]
+
+    def copy(self) -> "Arenas":
+        twin = object.__new__(Arenas)
+        # As bytes, because NumPy copies structured arrays field by field.
+        records = self.records.view(np.uint8).copy().view(ARENA)
+        vars(twin).update(vars(self), records=records, memory=self.memory.copy(), drivers=[*self.drivers])
+        return twin
+
+    def change_policy(self, side: int, policy: Policy) -> None:
+        """Hands a side of pilots in the first arena to another policy, between rounds."""
+        self.drivers = [policy if its == side else old for its, old in zip(self.sides, self.drivers, strict=True)]
+        self._install_pilots()
+
+    def raise_if_failed(self) -> None:
+        for arena in self.records[self.records["failed"]]:
+            for driver, program in zip(self.drivers, arena.programs, strict=False):
+                if program.failed and isinstance(driver, type):
+                    cause = "raised an error, such as an index out of range"
+                    if program.fuel < 0:
+                        cause = f"looped {LOOP_PASSES_PER_TURN:,} times without an `await`"
+                    raise InputError(f"The bot {driver.__name__} {cause}, on turn {arena.battle.time}.")
+
+    def _install_pilots(self) -> None:
+        arena, offsets, vectors = self.records[0], {}, [np.zeros(0, np.float32)]
+        for number, driver in enumerate(self.drivers):
+            if isinstance(driver, Policy):
+                vector, sizes = driver.packed
+                if driver not in offsets:
+                    offsets[driver] = sum(map(len, vectors))
+                    vectors.append(vector)
+                network = arena.networks[number]
+                network.offset, network.layers = offsets[driver], len(sizes) - 1
+                network.sizes[: len(sizes)] = sizes
+                driver = driver.controls
+            if isinstance(driver, Controls):
+                driver.install(arena.pilots[number], arena.battle.tanks[number])
+        # Vector loads that straddle cache lines take twice as long.
+        room = np.empty(sum(map(len, vectors)) + 16, np.float32)
+        self.weights = room[-room.ctypes.data % 64 // 4 :][: len(room) - 16]
+        np.concatenate(vectors, out=self.weights)
+
+
+@inlined
+def address_of(memory: np.ndarray, index: int) -> int:
+    """Where arena `index` keeps its bots' variables."""
+    return np.int64(memory.ctypes.data) + index * memory.shape[1]  # type: ignore[return-value]
+
+
+@kernel
+def begin_battle(arena: Record, seed: np.uint64, rounds: int) -> None:
+    battle = arena.battle
+    arena.rounds_left, battle.stream = rounds, seed
+    for index in range(battle.tank_count):
+        arena.pilots[index].stream = arena.programs[index].stream = random_bits(battle)
+    start_battle(battle)
+
+
+@kernel
+def begin_round(arena: Record, memory: int) -> None:
+    arena.rounds_left -= 1
+    start_round(arena.battle)
+    wake_drivers(arena, memory)
+
+
+@kernel
+def wake_drivers(arena: Record, memory: int) -> None:
+    for index in range(arena.battle.tank_count):
+        arena.rewarded[index] = 0.0
+        if arena.pilots[index].controls == NO_PILOT:
+            start_program(arena.programs[index], arena.battle.tanks[index], memory)
+            arena.failed |= arena.programs[index].failed
+        else:
+            start_pilot(arena.pilots[index], arena.battle.tanks[index])
+
+
+@kernel
+def advance(arena: Record, memory: int, until: int) -> None:
+    """Plays on to turn `until`, or until the round is decided or a bot fails."""
+    battle = arena.battle
+    while battle.time < until and not battle.decided and not arena.failed:
+        for index in range(battle.tank_count):
+            if arena.pilots[index].controls != NO_PILOT and battle.tanks[index].alive:
+                steer(arena.pilots[index], battle.tanks[index])
+        play_turn(battle)
+        for index in range(battle.tank_count):
+            tank, program = battle.tanks[index], arena.programs[index]
+            if not tank.alive:
+                if battle.died >> index & 1:
+                    arena.final_worth[index] = _worth(battle, index)
+                    end_program(program, tank, memory)
+            elif arena.pilots[index].controls == NO_PILOT:
+                continue_program(program, tank, memory)
+            else:
+                perceive(arena.pilots[index], tank)
+            arena.failed |= program.failed
+
+
+@kernel
+def _worth(battle: Record, index: int) -> float:
+    """The survival and bullet points that a tank has won, less the damage and points it has given away."""
+    tank, score = battle.tanks[index], battle.scores[index]
+    worth = score.survival + score.last_survivor + score.bullet_damage
+    for other in range(battle.tank_count):
+        enemy = battle.tanks[other]
+        worth -= battle.tallies[other, index]
+        if enemy.side != tank.side and enemy.alive and not tank.alive:
+            worth -= rules.SURVIVAL_POINTS + battle.scores[other].last_survivor
+    return worth
+
+
+@inlined
+def take_reward(arena: Record, index: int) -> float:
+    """What a tank has earned since this was last called for it. After its death, that is nothing."""
+    worth = _worth(arena.battle, index) if arena.battle.tanks[index].alive else arena.final_worth[index]
+    reward = (worth - arena.rewarded[index]) / POINTS_PER_REWARD
+    arena.rewarded[index] = worth
+    return reward

@@ -1,0 +1,205 @@
+"""What a bot's program can read and do. Angles are degrees, and right is clockwise.
+
+These methods are never run by Python: `translate` compiles them along with the program.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar, cast
+
+import numpy as np
+
+from counterplay.core.compiling import Record
+from counterplay.core.streams import random_uniform
+from counterplay.tanks.bots import runtime
+from counterplay.tanks.engine import orders
+from counterplay.tanks.engine.geometry import absolute_angle, relative_angle
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Kept:
+    first_value: Any
+
+
+def kept(first_value: Value) -> Value:
+    """Marks a variable as lasting from round to round. It is reset when a new battle starts."""
+    return cast(Value, Kept(first_value))
+
+
+def wrap(angle: float) -> float:
+    """The same angle in [-180, 180)."""
+    angle = np.fmod(angle, 360.0)
+    return angle - 360.0 if angle >= 180 else angle + 360.0 if angle < -180 else angle
+
+
+class Event(Protocol):
+    """docs/bots.md lists which of these each handler gets."""
+
+    time: int
+    other: int
+    bearing: float
+    distance: float
+    x: float
+    y: float
+    heading: float
+    velocity: float
+    energy: float
+    power: float
+    heat: float
+    at_fault: bool
+
+
+class Robot:
+    """A plain robot: no wall damage, and aim assist."""
+
+    advanced = False
+    shares_scans = False
+    tank: Record  # the engine's record of this tank, in radians
+    program: Record
+
+    async def wait(self, until: int = runtime.NEXT_TURN) -> None:
+        """Lets one turn pass. Every other waiting action is built on this one."""
+
+    @property
+    def x(self) -> float:
+        return self.tank.x
+
+    @property
+    def y(self) -> float:
+        return self.tank.y
+
+    @property
+    def heading(self) -> float:
+        return 180.0 * self.tank.heading / math.pi
+
+    @property
+    def gun_heading(self) -> float:
+        return self.tank.gun_heading * 180.0 / math.pi
+
+    @property
+    def radar_heading(self) -> float:
+        return self.tank.radar_heading * 180.0 / math.pi
+
+    @property
+    def velocity(self) -> float:
+        return self.tank.velocity
+
+    @property
+    def energy(self) -> float:
+        return orders.usable_energy(self.tank)
+
+    @property
+    def heat(self) -> float:
+        return self.tank.heat
+
+    @property
+    def shells(self) -> int:
+        return self.tank.shells
+
+    @property
+    def time(self) -> int:
+        return self.tank.time
+
+    @property
+    def others(self) -> int:
+        """Living tanks besides this one, teammates included."""
+        return self.tank.others
+
+    @property
+    def field_width(self) -> float:
+        return self.tank.field_width
+
+    @property
+    def field_height(self) -> float:
+        return self.tank.field_height
+
+    def is_teammate(self, other: int) -> bool:
+        return self.tank.teammates >> int(other) & 1 == 1
+
+    def random(self) -> float:
+        """Uniform in [0, 1), and decided by the battle's seed."""
+        return random_uniform(self.program)
+
+    def set_drive(self, distance: float) -> None:
+        orders.order_drive(self.tank, float(distance))
+
+    def set_turn(self, angle: float) -> None:
+        orders.order_turn(self.tank, math.radians(angle))
+
+    def set_gun(self, angle: float) -> None:
+        orders.order_gun(self.tank, math.radians(angle))
+
+    def set_radar(self, angle: float) -> None:
+        orders.order_radar(self.tank, math.radians(angle))
+
+    def set_speed_cap(self, speed: float) -> None:
+        orders.order_speed_cap(self.tank, float(speed))
+
+    def set_turn_cap(self, rate: float) -> None:
+        orders.order_turn_cap(self.tank, math.radians(rate))
+
+    def free_gun(self) -> None:
+        """Makes the gun turn against the body's turns."""
+        self.tank.gun_free_of_body = True
+
+    def free_radar(self) -> None:
+        """Makes the radar turn against the turns of the gun and the body."""
+        orders.free_radar_of_gun(self.tank, True)
+
+    def set_shot(self, power: float) -> bool:
+        """Whether the shot will be fired: it is dropped if the gun is hot."""
+        tank = self.tank
+        if not orders.order_shot(tank, float(power)):
+            return False
+        if not tank.advanced and tank.aligned and self.program.assist_time == tank.time:
+            tank.shot_heading = absolute_angle(tank.heading + self.program.assist_bearing)
+        return True
+
+    async def drive(self, distance: float) -> None:
+        self.set_drive(distance)
+        await self.wait(runtime.DRIVE_DONE)
+
+    async def turn(self, angle: float) -> None:
+        self.set_turn(angle)
+        await self.wait(runtime.TURN_DONE)
+
+    async def swing_gun(self, angle: float) -> None:
+        self.set_gun(angle)
+        await self.wait(runtime.GUN_DONE)
+
+    async def swing_gun_to(self, heading: float) -> None:
+        orders.order_gun(self.tank, relative_angle(math.radians(heading) - self.tank.gun_heading))
+        await self.wait(runtime.GUN_DONE)
+
+    async def swing_radar(self, angle: float) -> None:
+        self.set_radar(angle)
+        await self.wait(runtime.RADAR_DONE)
+
+    async def shoot(self, power: float) -> None:
+        self.set_shot(power)
+        await self.wait()
+
+    async def rescan(self) -> None:
+        """Scans even if nothing moves. In `on_scan`, a new sighting starts the handler again."""
+        self.tank.scans = True
+        await self.wait(runtime.RESCAN)
+
+
+class AdvancedRobot(Robot):
+    """Takes wall damage, and has no aim assist."""
+
+    advanced = True
+
+    async def finish_turn(self) -> None:
+        """Waits for the body turn that was set. The game scans once if it ends while a handler waits."""
+        self.program.watches_turn = True
+        await self.wait(runtime.TURN_DONE)
+        self.program.watches_turn = False
+
+
+class TeamRobot(AdvancedRobot):
+    """Tells its teammates where it is and what it scans, and hears from them in `on_report`."""
+
+    shares_scans = True

@@ -1,0 +1,191 @@
+"""How a program shares time with the game: its waiting actions and the delivery of its events.
+
+A program is a stack of routines, the main one at the bottom and handlers above it. Each is compiled to
+run until it next waits, and to say where it will go on from.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.tanks.engine import state
+from counterplay.tanks.engine.geometry import PI
+from counterplay.tanks.engine.state import EVENT, HIT_ROBOT, MAX_EVENTS, SCAN, STATUS, record
+
+# A handler's number is its event's kind, and so its priority.
+MAIN, OWN_DEATH, NEW_BATTLE, NEW_ROUND = 0, 1, 2, 3
+HANDLERS = {
+    "run": MAIN,
+    "on_death": OWN_DEATH,
+    "on_scan": SCAN,
+    "on_hit_by_bullet": state.HIT_BY_BULLET,
+    "on_hit_wall": state.HIT_WALL,
+    "on_hit_robot": HIT_ROBOT,
+    "on_bullet_hit": state.BULLET_HIT,
+    "on_bullet_hit_bullet": state.BULLET_HIT_BULLET,
+    "on_bullet_missed": state.BULLET_MISSED,
+    "on_robot_death": state.ROBOT_DEATH,
+    "on_report": state.REPORT,
+    "on_status": STATUS,
+}
+
+# What a routine waits for, beyond the one turn that every wait takes.
+NEXT_TURN, RESCAN, DRIVE_DONE, TURN_DONE, GUN_DONE, RADAR_DONE, FOR_EVER = range(7)
+# What a routine returns, unless it is the positive number of the place to go on from.
+FINISHED, FAILED = 0, -1
+LOOP_PASSES_PER_TURN = 10_000_000
+
+FRAME = record(routine="i4", resume="i4", wait="i4", event=(EVENT, (1,)))
+PROGRAM = record(
+    address="u8",  # of the compiled routines
+    memory_offset="i8",
+    stream="u8",
+    fuel="i8",
+    depth="i8",
+    queue_start="i8",
+    queue_end="i8",
+    assist_time="i8",  # of the event handed over last, if that was a scan
+    assist_bearing="f8",
+    watches_turn="?",
+    failed="?",
+    handles=("u1", STATUS + 1),
+    frames=(FRAME, len(HANDLERS)),
+    queue=(EVENT, MAX_EVENTS),
+)
+
+
+@intrinsic
+def _call_routine(_: Any, address: Any, program: Any, tank: Any, memory: Any, routine: Any) -> Any:
+    """Calling by address keeps the engine's compiled code the same whichever bots play."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function_type = ir.FunctionType(ir.IntType(64), [argument.type for argument in arguments[1:]])
+        return builder.call(builder.inttoptr(arguments[0], function_type.as_pointer()), arguments[1:])
+
+    return types.int64(types.uint64, program, tank, types.int64, types.int64), generate
+
+
+@inlined
+def call(program: Record, tank: Record, memory: int, routine: int) -> int:
+    """`memory` is the address of the battle's bot memory."""
+    program.fuel = LOOP_PASSES_PER_TURN
+    outcome = _call_routine(program.address, program, tank, memory + program.memory_offset, routine)
+    program.failed |= outcome == FAILED
+    return outcome
+
+
+@kernel
+def start_program(program: Record, tank: Record, memory: int) -> None:
+    if tank.round_number == 0:
+        call(program, tank, memory, NEW_BATTLE)
+    call(program, tank, memory, NEW_ROUND)
+    program.depth = program.queue_start = program.queue_end = 0
+    program.assist_time, program.watches_turn = -1, False
+    main = program.frames[0]
+    main.routine, main.resume, main.wait = MAIN, 0, NEXT_TURN
+    _carry_on(program, tank, memory)
+
+
+@inlined
+def continue_program(program: Record, tank: Record, memory: int) -> None:
+    """Hands over this turn's events, and runs the program until it waits for the next turn."""
+    if (tank.event_count > 0) | (program.queue_end > program.queue_start) | (program.handles[STATUS] > 0):
+        _queue_events(program, tank)
+    elif not _wait_is_over(program.frames[program.depth].wait, tank) and not program.watches_turn:
+        return
+    _carry_on(program, tank, memory)
+
+
+@kernel
+def end_program(program: Record, tank: Record, memory: int) -> None:
+    if program.handles[OWN_DEATH]:
+        program.frames[program.depth].resume = 0
+        call(program, tank, memory, OWN_DEATH)
+
+
+@inlined
+def _wait_is_over(wait: int, tank: Record) -> bool:
+    return (
+        (wait <= RESCAN)
+        | (wait == DRIVE_DONE) & (tank.distance_left == 0)
+        | (wait == TURN_DONE) & (tank.turn_left == 0)
+        | (wait == GUN_DONE) & (tank.gun_left == 0)
+        | (wait == RADAR_DONE) & (tank.radar_left == 0)
+    )
+
+
+@kernel
+def _carry_on(program: Record, tank: Record, memory: int) -> None:
+    while True:
+        frame = program.frames[program.depth]
+        if program.queue_start < program.queue_end and _may_deliver(program.queue[program.queue_start], frame):
+            event = program.queue[program.queue_start]
+            program.queue_start += 1
+            program.assist_time = event.time if event.kind == SCAN else -1
+            program.assist_bearing = event.bearing
+            if not program.handles[event.kind]:
+                continue
+            program.depth += event.kind != frame.routine
+            frame = program.frames[program.depth]
+            _begin_handler(frame, event)
+        elif not _wait_is_over(frame.wait, tank):
+            break
+        frame.resume = call(program, tank, memory, frame.routine)
+        if frame.resume > 0:
+            break
+        if program.depth == 0:
+            frame.wait = FOR_EVER
+            break
+        program.depth -= 1
+    if program.watches_turn and tank.turn_left == 0:
+        program.watches_turn, tank.scans = False, True
+
+
+@inlined
+def _may_deliver(event: Record, running: Record) -> bool:
+    restarts = (event.kind == SCAN) & (running.routine == SCAN) & (running.wait == RESCAN)
+    return (event.kind > running.routine) | restarts
+
+
+@inlined
+def _begin_handler(frame: Record, event: Record) -> None:
+    frame.routine, frame.resume = event.kind, 0
+    frame.event[0] = event
+    frame.event[0].bearing = event.bearing * 180.0 / PI
+    frame.event[0].heading = event.heading * 180.0 / PI
+
+
+@kernel
+def _queue_events(program: Record, tank: Record) -> None:
+    queue = program.queue
+    held = 0
+    for place in range(program.queue_start, program.queue_end):
+        if queue[place].time >= tank.time - 1 and held < MAX_EVENTS - 1:
+            queue[held] = queue[place]
+            held += 1
+    end = held
+    # A status event that no handler takes could hold nothing back, so it is left out.
+    if program.handles[STATUS]:
+        queue[end].kind, queue[end].time, queue[end].heat = STATUS, tank.time, tank.heat
+        end += 1
+    for index in range(min(tank.event_count, MAX_EVENTS - end)):
+        event = tank.events[index]
+        place = end
+        while place > held and _goes_before(event, queue[place - 1]):
+            queue[place] = queue[place - 1]
+            place -= 1
+        queue[place] = event
+        end += 1
+    program.queue_start, program.queue_end = 0, end
+
+
+@inlined
+def _goes_before(event: Record, other: Record) -> bool:
+    if event.kind != other.kind:
+        return event.kind > other.kind
+    if event.kind == SCAN:
+        return other.distance - event.distance >= 1
+    return event.kind == HIT_ROBOT and event.at_fault and not other.at_fault

@@ -1,0 +1,122 @@
+"""Running a policy's layers, and drawing its action, without leaving compiled code.
+
+A battle then plays from start to end in the processor's cache, with no batching and no JAX.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.streams import random_uniform
+from counterplay.tanks.engine.state import record
+from counterplay.tanks.pilot.state import RAW, RAW_ORDERS, SIZE_WITH_MEMORY, TACTICAL_CHOICES
+
+MAX_LAYERS, MAX_WIDTH = 9, 4096
+_LANES = 32  # outputs computed together
+_UNROLL = 4  # inputs taken together
+
+NETWORK = record(offset="i8", layers="i8", sizes=("i8", MAX_LAYERS + 1))
+ACTIVATIONS = ("f4", (2, MAX_WIDTH))
+
+
+def pack(layers: Sequence[tuple[np.ndarray, np.ndarray]], log_std: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """One vector in the order in which it is read, and the padded size of each layer."""
+    sizes = [layers[0][0].shape[0] + -layers[0][0].shape[0] % _UNROLL]
+    parts = []
+    for weights, biases in layers:
+        sizes.append(len(biases) + -len(biases) % _LANES)
+        padded = np.zeros((1 + sizes[-2], sizes[-1]), np.float32)
+        padded[0, : len(biases)] = biases
+        padded[1 : 1 + len(weights), : len(biases)] = weights
+        parts.append(padded.reshape(len(padded), -1, _LANES).swapaxes(0, 1).ravel())
+    return np.concatenate([*parts, log_std, np.zeros(_LANES - len(log_std))], dtype=np.float32), sizes
+
+
+@intrinsic
+def _dense_block(_: Any, weights: Any, inputs: Any, count: Any, outputs: Any, floor: Any) -> Any:
+    """outputs = max(floor, biases + inputs @ weights) for _LANES outputs; the arrays come as addresses.
+
+    Numba's own loops keep the sums in memory, which is several times slower than in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, number = ir.VectorType(ir.FloatType(), _LANES), ir.IntType(64)
+        rows = builder.inttoptr(arguments[0], vector.as_pointer())
+        values = builder.inttoptr(arguments[1], ir.FloatType().as_pointer())
+
+        def spread(value: Any) -> Any:
+            first = builder.insert_element(vector(None), value, number(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
+
+        starts = [builder.load(rows, align=4), *[vector(None)] * (_UNROLL - 1)]
+        sums = [cgutils.alloca_once_value(builder, start) for start in starts]
+        with cgutils.for_range_slice(builder, number(0), arguments[2], number(_UNROLL)) as (index, _):
+            for step, total in enumerate(sums):
+                value = builder.load(builder.gep(values, [builder.add(index, number(step))]))
+                row = builder.load(builder.gep(rows, [builder.add(index, number(step + 1))]), align=4)
+                product = builder.fmul(spread(value), row, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        result, lowest = builder.load(sums[0]), spread(arguments[4])
+        for total in sums[1:]:
+            result = builder.fadd(result, builder.load(total))
+        result = builder.select(builder.fcmp_ordered("<", result, lowest), lowest, result)
+        builder.store(result, builder.inttoptr(arguments[3], vector.as_pointer()), align=4)
+
+    return types.void(types.int64, types.int64, types.int64, types.int64, types.float32), generate
+
+
+@kernel
+def choose(pilot: Record, network: Record, weights: np.ndarray, activations: np.ndarray) -> float:
+    """Draws `pilot.action` from the policy at `pilot.observation`, and returns its log-probability."""
+    for place in range(SIZE_WITH_MEMORY):
+        activations[0, place] = pilot.observation.vector[place]
+    offset, start = network.offset, np.int64(activations.ctypes.data)
+    for layer in range(network.layers):
+        inputs, outputs = start + layer % 2 * 4 * MAX_WIDTH, start + (1 - layer % 2) * 4 * MAX_WIDTH
+        floor = np.float32(0.0 if layer < network.layers - 1 else -math.inf)
+        for first in range(0, network.sizes[layer + 1], _LANES):
+            block = np.int64(weights.ctypes.data) + 4 * offset
+            _dense_block(block, inputs, network.sizes[layer], outputs + 4 * first, floor)
+            offset += (1 + network.sizes[layer]) * _LANES
+    if pilot.controls == RAW:
+        return _draw_orders(pilot, activations[network.layers % 2], weights[offset:])
+    return _draw_choices(pilot, activations[network.layers % 2])
+
+
+@inlined
+def _draw_choices(pilot: Record, logits: np.ndarray) -> float:
+    probability, first = 1.0, 0
+    for head in range(len(TACTICAL_CHOICES)):
+        end = first + TACTICAL_CHOICES[head]
+        largest, total = logits[first], 0.0
+        for place in range(first, end):
+            largest = logits[place] if logits[place] > largest else largest
+        for place in range(first, end):
+            logits[place] = math.exp(logits[place] - largest)
+            total += logits[place]
+        left, chosen = random_uniform(pilot) * total, first
+        for place in range(first, end - 1):
+            left -= logits[place]
+            chosen += left >= 0
+        pilot.action[head] = chosen - first
+        probability *= logits[chosen] / total
+        first = end
+    return math.log(probability)
+
+
+@inlined
+def _draw_orders(pilot: Record, means: np.ndarray, log_std: np.ndarray) -> float:
+    log_probability = 0.0
+    for order in range(RAW_ORDERS):
+        radius = math.sqrt(-2.0 * math.log(1.0 - random_uniform(pilot)))
+        noise = radius * math.cos(math.tau * random_uniform(pilot))
+        pilot.action[order] = means[order] + math.exp(log_std[order]) * noise
+        log_probability -= noise * noise / 2 + log_std[order] + math.log(math.tau) / 2
+    return log_probability

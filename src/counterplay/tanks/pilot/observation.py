@@ -1,0 +1,161 @@
+"""Turning a pilot's picture of the field into the numbers that a policy reads."""
+
+import math
+
+from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.tanks.engine.geometry import unit_vector
+from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
+from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.pilot import memory
+from counterplay.tanks.pilot.state import FEATURE_LIMIT, NEVER, SIZE_WITH_MEMORY, WAVES
+from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
+
+Vector = tuple[float, float]
+
+
+@kernel
+def nearest_known(pilot: Record, tank: Record, among: int) -> int:
+    """`among` has a bit set for each tank to consider."""
+    nearest, least = NOBODY, math.inf
+    for index in range(tank.tank_count):
+        contact = pilot.contacts[index]
+        square = (contact.x - tank.x) ** 2 + (contact.y - tank.y) ** 2
+        if (among >> index & 1 == 1) & (contact.seen != NEVER) & (square < least):
+            nearest, least = index, square
+    return nearest
+
+
+@inlined
+def facing(pilot: Record, tank: Record) -> Vector:
+    """The unit vector toward the nearest enemy, or toward the centre while none is known."""
+    x, y = tank.field_width / 2 - tank.x, tank.field_height / 2 - tank.y
+    if pilot.nearest[0] != NOBODY:
+        x, y = pilot.contacts[pilot.nearest[0]].x - tank.x, pilot.contacts[pilot.nearest[0]].y - tank.y
+    distance = length(x, y)
+    return (x / distance, y / distance) if distance > 0 else (0.0, 1.0)
+
+
+@inlined
+def _along(front: Vector, x: float, y: float) -> Vector:
+    """A vector's parts toward `front` and to the right of it."""
+    return x * front[0] + y * front[1], x * front[1] - y * front[0]
+
+
+@inlined
+def _energy(energy: float) -> float:
+    """A leader's extra energy looks like a full tank, so a policy carries over between rule sets."""
+    return min(energy / START_ENERGY, 1.0)
+
+
+@kernel
+def observe(pilot: Record, tank: Record) -> None:
+    """Fills in `pilot.observation`."""
+    view, vector = pilot.observation.named, pilot.observation.vector
+    for place in range(SIZE_WITH_MEMORY):
+        vector[place] = 0.0
+    first = pilot.nearest[0] = nearest_known(pilot, tank, pilot.enemies)
+    pilot.nearest[1] = NOBODY if first == NOBODY else nearest_known(pilot, tank, pilot.enemies ^ 1 << first)
+    front = facing(pilot, tank)
+    _view_self(view.own, pilot, tank, front)
+    for slot in range(2):
+        if pilot.nearest[slot] != NOBODY:
+            _view_enemy(view.enemies[slot], pilot.contacts[pilot.nearest[slot]], tank, front)
+            view.enemies[slot].is_target = pilot.nearest[slot] == pilot.target
+    mate = nearest_known(pilot, tank, tank.teammates)
+    if mate != NOBODY:
+        _view_mate(view.mate, pilot, pilot.contacts[mate], tank, front)
+    _view_waves(view, pilot, tank)
+    if pilot.remembers and first != NOBODY:
+        memory.recall(view.memory, pilot.profiles[first])
+    for place in range(SIZE_WITH_MEMORY):
+        vector[place] = clamp(vector[place], -FEATURE_LIMIT, FEATURE_LIMIT)
+
+
+@inlined
+def _view_self(view: Record, pilot: Record, tank: Record, front: Vector) -> None:
+    view.energy, view.heat = _energy(tank.energy), tank.heat
+    view.shells = min(tank.shells / PAPER_SHELLS, 1.0)
+    view.time = min(tank.time / 1000, 1.5)
+    for index in range(tank.tank_count):
+        view.enemies += 0.5 * (pilot.enemies >> index & 1)
+    view.enemies = min(view.enemies, 1.0)
+    view.was_hit = max(1.0 - (tank.time - pilot.hit_time) / 32, 0.0)
+    view.body_toward, view.body_right = _along(front, *unit_vector(tank.heading))
+    view.gun_toward, view.gun_right = _along(front, *unit_vector(tank.gun_heading))
+    view.radar_toward, view.radar_right = _along(front, *unit_vector(tank.radar_heading))
+    view.speed_toward = view.body_toward * tank.velocity / TOP_SPEED
+    view.speed_right = view.body_right * tank.velocity / TOP_SPEED
+    x, y = front
+    view.room_toward, view.room_back = _room(tank, x, y), _room(tank, -x, -y)
+    view.room_right, view.room_left = _room(tank, y, -x), _room(tank, -y, x)
+    centre_x, centre_y = 1 - 2 * tank.x / tank.field_width, 1 - 2 * tank.y / tank.field_height
+    view.centre_toward, view.centre_right = _along(front, centre_x, centre_y)
+
+
+@inlined
+def _room(tank: Record, x: float, y: float) -> float:
+    room_x = (tank.field_width - tank.x if x > 0 else tank.x) - HALF_BOX
+    room_y = (tank.field_height - tank.y if y > 0 else tank.y) - HALF_BOX
+    return clamp(min(room_x / (abs(x) + 1e-6), room_y / (abs(y) + 1e-6)) / 300, 0.0, 1.0)
+
+
+@inlined
+def _view_place(view: Record, contact: Record, tank: Record, front: Vector) -> tuple[float, Vector]:
+    """Returns the contact's distance and the unit vector toward it."""
+    x, y = contact.x - tank.x, contact.y - tank.y
+    distance = length(x, y) + 1e-9
+    view.known, view.energy, view.distance = 1.0, _energy(contact.energy), min(distance / 500, 3.0)
+    view.toward, view.right = _along(front, x / distance, y / distance)
+    return distance, (x / distance, y / distance)
+
+
+@inlined
+def _view_enemy(view: Record, contact: Record, tank: Record, front: Vector) -> None:
+    distance, line = _view_place(view, contact, tank, front)
+    view.closeness = 200 / (distance + 64)
+    view.staleness = min((tank.time - contact.seen) / 16, 2.0)
+    receding, crossing = _along(line, *unit_vector(contact.heading))
+    view.receding = receding * contact.velocity / TOP_SPEED
+    view.crossing = crossing * contact.velocity / TOP_SPEED
+    view.speed, view.turning = abs(contact.velocity) / TOP_SPEED, 10 * abs(contact.turn_rate)
+    view.acceleration = contact.acceleration
+    view.since_shot = min((tank.time - contact.shot_time) / 32, 1.5)
+
+
+@inlined
+def _view_mate(view: Record, pilot: Record, mate: Record, tank: Record, front: Vector) -> None:
+    _view_place(view, mate, tank, front)
+    if pilot.nearest[0] != NOBODY:
+        enemy = pilot.contacts[pilot.nearest[0]]
+        view.enemy_distance = min(length(enemy.x - mate.x, enemy.y - mate.y) / 500, 3.0)
+
+
+@inlined
+def _view_waves(view: Record, pilot: Record, tank: Record) -> None:
+    first, second, first_turns, second_turns = NOBODY, NOBODY, math.inf, math.inf
+    for place in range(WAVES):
+        wave = pilot.incoming[place]
+        if wave.time == NEVER:
+            continue
+        turns = gap_to(wave, tank.time, tank.x, tank.y) / wave.speed
+        if turns < -8:
+            wave.time = NEVER
+        elif 0 < turns < first_turns:
+            first, second, first_turns, second_turns = place, first, turns, first_turns
+        elif 0 < turns < second_turns:
+            second, second_turns = place, turns
+    if first != NOBODY:
+        wave = pilot.incoming[first]
+        _view_wave(view.waves[0], wave, tank, first_turns)
+        if pilot.remembers:
+            memory.recall_danger(view.memory, pilot.profiles[wave.other], wave, tank)
+    if second != NOBODY:
+        _view_wave(view.waves[1], pilot.incoming[second], tank, second_turns)
+
+
+@inlined
+def _view_wave(view: Record, wave: Record, tank: Record, turns: float) -> None:
+    view.urgency = 16 / (turns + 8)
+    view.lead_side = -math.copysign(1.0, wave.reach)
+    view.offset = clamp(3 * guess_factor(wave, tank.x, tank.y) * view.lead_side, -2.0, 2.0)
+    view.power = (20.0 - wave.speed) / 9
