@@ -45,7 +45,7 @@ def peer():
 
 
 def pairings():
-    print(f"Millions of rounds a second\n{'holes':38}{9:>7}{1000:>7}")
+    print(f"Millions of rounds a second\n{'holes':38}{9:>9}{1000:>9}")
     games = [(player, "uniform") for player in PLAYERS] + [("exp3", name) for name in list(ADVERSARIES)[1:]]
     games += [("exp3", "a table"), ("exp3", "a function")]
     for player, name in games:
@@ -54,7 +54,7 @@ def pairings():
             custom = {"a table": [[0.5] * holes], "a function": lambda strikes, holes, random: 0}
             game = Game(player, custom.get(name, name), holes=holes, rounds=10**5, seed=0)
             speeds.append(millions_a_second(game.play, rounds))
-        print(f"{player:22}{name:16}" + "".join(f"{speed:7.3g}" for speed in speeds), flush=True)
+        print(f"{player:22}{name:16}" + "".join(f"{speed:9.3f}" for speed in speeds), flush=True)
 
 
 def memory():

@@ -104,7 +104,7 @@ class Bandit:
                 if awake_count := memory.wake(slots):
                     awake = tuple(map(memory.names.__getitem__, slots))
             slot, probability, number, seal = issue(memory.address, awake_count)
-            memo = tuple(memory.memo.tolist()) if memory.layout.memo_size else ()
+            memo = tuple(memory.memo.tolist()) if memory.memo_size else ()
             return _new_tuple(Decision, (memory.names[slot], probability, number, seal, awake, memo))
 
     def update(self, decision: Any, reward: float) -> bool:
@@ -113,7 +113,10 @@ class Bandit:
         Returns False, having learnt nothing, if the decision was already answered, is more than
         `max_delay` decisions old, or chose an arm that has since been removed.
         """
-        scaled = self._scale(reward)
+        low, high = self.reward_range
+        if (type(reward) is not float and type(reward) is not int) or not low <= reward <= high:
+            reward = self._checked(reward)
+        scaled = (reward - low) / (high - low)
         arm, probability, number, seal, awake, memo = (
             decision if type(decision) is Decision else as_decision(decision)
         )
@@ -125,7 +128,7 @@ class Bandit:
                 slot = memory.slots.get(arm, -1)
                 awake_count = 0 if awake is None else memory.wake(memory.surviving([arm, *awake]))
                 is_sound = type(number) is type(seal) is int and type(probability) is float
-                if len(memo) != memory.layout.memo_size or not 0 <= number | seal < SEAL_LIMIT:
+                if len(memo) != memory.memo_size or not 0 <= number | seal < SEAL_LIMIT:
                     is_sound = False
                 elif memo:
                     memory.memo[:] = memo
@@ -206,12 +209,12 @@ class Bandit:
         run(self._memory.address, REFRESH)
         self._arms_changed = False
 
-    def _scale(self, reward: Any) -> float:
+    def _checked(self, reward: Any) -> float:
         low, high = self.reward_range
-        value = reward if type(reward) is float else checks.as_number("A reward", reward)
+        value = checks.as_number("A reward", reward)
         if not low <= value <= high:
             raise InputError(f"A reward must be within reward_range, {low:g} to {high:g}, not {value}.")
-        return (value - low) / (high - low)
+        return value
 
 
 def from_bytes(data: bytes) -> Any:

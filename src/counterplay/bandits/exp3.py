@@ -19,6 +19,7 @@ LAYOUT = Layout(work_size=4, has_tree=True)
 EPOCH_COST = 1.05
 # Above one available arm in this many, summing the tree afresh beats changing each leaf.
 _REBUILD_SHARE = 16
+_LOG2_E = math.log2(math.e)  # exp2 is quicker than exp.
 
 
 @kernel
@@ -53,13 +54,18 @@ def learn(state: State, plays: float, reward: float) -> None:
         rounds = max(state.work[IMPLICIT_FROM], head.number + 1.0)
         divisor += 0.5 * state.work[RATE_FACTOR] * weights.standard_rate(head.count, head.count, rounds)
     estimate = (plays - reward) / divisor
-    table[head.slot, LOSS] += estimate
+    table[np.uint64(head.slot), LOSS] += estimate
     if head.awake_count:
         _spare_sleepers(state, estimate * head.probability)
     else:
-        weights.set_weight(state, head.slot, np.exp(-head.rate * table[head.slot, LOSS]))
+        weights.set_weight(state, head.slot, _weight(state, head.slot))
     if not 1.0 / weights.WEIGHT_LIMIT < state.tree[1] < weights.WEIGHT_LIMIT:
         _renormalise(state)
+
+
+@inlined
+def _weight(state: State, slot: int) -> float:
+    return np.exp2(-state.head.rate * _LOG2_E * state.table[np.uint64(slot), LOSS])
 
 
 @kernel
@@ -69,7 +75,7 @@ def _spare_sleepers(state: State, loss: float) -> None:
         _renormalise(state)
         return
     for slot in state.awake:
-        weights.set_weight(state, slot, np.exp(-state.head.rate * state.table[slot, LOSS]))
+        weights.set_weight(state, slot, _weight(state, slot))
 
 
 @kernel
@@ -80,7 +86,7 @@ def _renormalise(state: State) -> None:
         least = min(least, state.table[slot, LOSS])
     for slot in range(state.head.count):
         state.table[slot, LOSS] -= least
-        state.tree[weights.leaf_of(state, slot)] = np.exp(-state.head.rate * state.table[slot, LOSS])
+        state.tree[weights.leaf_of(state, slot)] = _weight(state, slot)
     weights.sum_tree(state)
 
 

@@ -89,9 +89,11 @@ class HierarchicalExp3(Bandit):
         rewards = reward if isinstance(reward, tuple | list) else (reward, reward)
         if len(rewards) != LAYERS:
             raise InputError(f"Give one reward, or one for each of the two layers, not {reward!r:.80}.")
+        first, second = map(self._checked, rewards)
+        low, high = self.reward_range
         with self._lock:
-            self._memory.head["layer_gap"] = self._scale(rewards[1]) - self._scale(rewards[0])
-            return super().update(decision, rewards[0])
+            self._memory.head["layer_gap"] = (second - first) / (high - low)
+            return super().update(decision, first)
 
     def add_arm(self, arm: Any) -> None:
         """A half that is new starts level with the best of its layer."""

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 
 class Memory:
     def __init__(self, names: list[Arm], layout: Layout, max_delay: int) -> None:
-        self.layout = layout
+        self.layout, self.memo_size = layout, layout.memo_size
         self._check_room(len(names))
         self.names = names  # By slot.
         self.slots = {name: slot for slot, name in enumerate(names)}  # In the order added.
@@ -92,7 +92,7 @@ class Memory:
         return len(slots) % len(self.names)
 
     def surviving(self, names: Iterable[Arm]) -> list[int]:
-        return sorted({*map(self.slots.get, names)} - {None})  # type: ignore[type-var, arg-type]
+        return sorted({self.slots[name] for name in names if name in self.slots})
 
     def export(self) -> dict[str, np.ndarray]:
         packed = np.frombuffer(zlib.compress(self.unanswered.data, 1), np.uint8)

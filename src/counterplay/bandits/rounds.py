@@ -24,15 +24,15 @@ def compile_rules(rules: Rules) -> Any:
         if operation == WEIGH:
             weigh(state)
             return
-        plays, reward = 1.0 - head.charges_early, head.reward
         if operation == CHOOSE:
             head.number = head.rounds
             head.layer_gap = 0.0
             draw(state)
             _count_round(state)
-            plays, reward = float(head.charges_early), 0.0
-        if operation != REFRESH and (plays or reward or head.layer_gap):
-            learn(state, plays, reward)
+            if head.charges_early:
+                learn(state, 1.0, 0.0)
+        elif operation == CREDIT and (head.reward or head.layer_gap or not head.charges_early):
+            learn(state, 1.0 - head.charges_early, head.reward)
         if operation == REFRESH or head.rounds >= head.plan:
             _level_losses(state)
             refresh(state)

@@ -8,6 +8,10 @@ from counterplay.core.streams import random_below, random_uniform
 
 # Weights are renormalised when their sum leaves [1 / WEIGHT_LIMIT, WEIGHT_LIMIT].
 WEIGHT_LIMIT = 1e100
+# Tree nodes are unsigned, which spares each look-up Numba's test for a negative index.
+_ONE = np.uint64(1)
+_FEW_ARMS = 32
+_JUST_UNDER_ONE = 1.0 - 2.0**-46  # Keeps rounding from carrying a scan on to an arm of no weight.
 
 
 @inlined
@@ -81,11 +85,11 @@ def leaf_of(state: State, slot: int) -> int:
 
 @inlined
 def set_weight(state: State, slot: int, weight: float) -> None:
-    node = leaf_of(state, slot)
+    node = np.uint64(leaf_of(state, slot))
     state.tree[node] = weight
-    while node > 1:
-        weight += state.tree[node ^ 1]  # Summed afresh, so rounding errors never build up.
-        node >>= 1
+    while node > _ONE:
+        weight += state.tree[node ^ _ONE]  # Summed afresh, so rounding errors never build up.
+        node >>= _ONE
         state.tree[node] = weight
 
 
@@ -103,14 +107,33 @@ def draw_from_tree(state: State, uniform_share: float) -> None:
     """Draws uniformly with probability `uniform_share`, and otherwise in proportion to the weights."""
     head, tree = state.head, state.tree
     if uniform_share > 0.0 and random_uniform(head) < uniform_share:
-        head.slot = random_below(head, head.count)
+        slot = random_below(head, head.count)
+    elif head.count <= _FEW_ARMS:
+        slot = _scan(state, random_uniform(head) * _JUST_UNDER_ONE * tree[1])
     else:
-        remaining, node = random_uniform(head) * tree[1], 1
-        while node < leaf_of(state, 0):
-            left = tree[2 * node]
-            goes_right = (remaining >= left) & (tree[2 * node + 1] > 0.0)
-            remaining -= left * goes_right
-            node = 2 * node + goes_right
-        head.slot = min(node - leaf_of(state, 0), head.count - 1)
-    share = tree[leaf_of(state, head.slot)] / tree[1] if tree[1] > 0.0 else 0.0
-    head.probability = min(1.0, (1.0 - uniform_share) * share + uniform_share / head.count)
+        slot = _descend(state, random_uniform(head) * tree[1])
+    scale = (1.0 - uniform_share) / tree[1] if tree[1] > 0.0 else 0.0
+    chance = scale * tree[np.uint64(leaf_of(state, slot))] + uniform_share / head.count
+    head.slot, head.probability = slot, min(1.0, chance)
+
+
+@inlined
+def _scan(state: State, target: float) -> int:
+    """Among few arms this beats `_descend`, whose every look-up waits for the one before."""
+    slot, total = 0, 0.0
+    for node in range(leaf_of(state, 0), leaf_of(state, state.head.count - 1)):
+        total += state.tree[np.uint64(node)]
+        slot += total <= target
+    return slot
+
+
+@inlined
+def _descend(state: State, remaining: float) -> int:
+    node = _ONE
+    while node < np.uint64(leaf_of(state, 0)):
+        node <<= _ONE
+        left = state.tree[node]
+        goes_right = (remaining >= left) & (state.tree[node + _ONE] > 0.0)
+        remaining -= left * goes_right
+        node += np.uint64(goes_right)
+    return min(np.int64(node) - leaf_of(state, 0), state.head.count - 1)

@@ -75,7 +75,7 @@ def simulate(
             pairings.append((player, find_player(player)[0], opponent, setup, best_policy))
     if sizes.get("slots") is not None and not any("slots" in pairing[2].sizes for pairing in pairings):
         raise InputError("Only the space-time adversary has `slots`. Name it, or leave them out.")
-    results = []
+    results: list[Result] = []
     for player, name, opponent, setup, best_policy in pairings:
         if progress:
             progress(len(results), len(pairings))
