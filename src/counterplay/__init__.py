@@ -1,1 +1,33 @@
 """Learn to beat opponents that adapt to you."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from counterplay.core.errors import InputError
+    from counterplay.tanks.verify import verify
+    from counterplay.training.battles import battle
+    from counterplay.training.entrants import in_turns
+    from counterplay.training.evaluation import evaluate
+    from counterplay.training.run import Run, load_run
+    from counterplay.training.teams import train
+
+__all__ = ["InputError", "Run", "battle", "evaluate", "in_turns", "load_run", "train", "verify"]
+
+# Loaded on first use, so that `import counterplay.bandits` does not pay for the tank game.
+_HOMES = {
+    "InputError": "core.errors",
+    "Run": "training.run",
+    "battle": "training.battles",
+    "evaluate": "training.evaluation",
+    "in_turns": "training.entrants",
+    "load_run": "training.run",
+    "train": "training.teams",
+    "verify": "tanks.verify",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'counterplay' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"counterplay.{_HOMES[name]}"), name)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from typing import TypeVar
 
 from counterplay.core.errors import check_range
@@ -21,10 +22,17 @@ def thread_count(requested: int | None) -> int:
     return requested
 
 
-def map_in_threads(work: Callable[[Job], Outcome], jobs: Iterable[Job], threads: int | None) -> list[Outcome]:
-    """Results in the order of `jobs`. Keep each job short: Ctrl-C waits for those already started."""
+def map_in_threads(
+    work: Callable[[Job], Outcome], jobs: Iterable[Job], threads: int | None, stop: Event | None = None
+) -> list[Outcome]:
+    """Results in the order of `jobs`. An error or Ctrl-C waits for running jobs; long ones should watch `stop`."""
     count = thread_count(threads)
     if count == 1:
         return [work(job) for job in jobs]
     with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(work, jobs))
+        try:
+            return list(pool.map(work, jobs))
+        except BaseException:
+            if stop:
+                stop.set()
+            raise

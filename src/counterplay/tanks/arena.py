@@ -51,15 +51,9 @@ class Arenas:
         self.drivers = [driver for side in sides for driver in side]
         self.sides = [number for number, side in enumerate(sides) for _ in side]
         self.records = np.zeros(count, ARENA)
-        arena, memory_bytes = self.records[0], 0
-        configure(arena.battle, conditions, self.sides)
-        for number, driver in enumerate(self.drivers):
-            if isinstance(driver, type):
-                bot = build(driver)
-                bot.install(arena.programs[number], arena.battle.tanks[number], memory_bytes)
-                memory_bytes += bot.memory_bytes
-        self.memory = np.zeros((count, memory_bytes), np.uint8)
-        self._install_pilots()
+        self.memory = np.zeros((count, 0), np.uint8)
+        configure(self.records[0].battle, conditions, self.sides)
+        self._install(range(len(self.drivers)))
         rows = self.records.view(np.uint8).reshape(count, -1)
         rows[1:] = rows[0]
 
@@ -70,10 +64,12 @@ class Arenas:
         vars(twin).update(vars(self), records=records, memory=self.memory.copy(), drivers=[*self.drivers])
         return twin
 
-    def change_policy(self, side: int, policy: Policy) -> None:
-        """Hands a side of pilots in the first arena to another policy, between rounds."""
-        self.drivers = [policy if its == side else old for its, old in zip(self.sides, self.drivers, strict=True)]
-        self._install_pilots()
+    def change_side(self, side: int, drivers: Sequence[Driver]) -> None:
+        """Between rounds, hands a side in the first arena to as many other drivers. Pilots keep their memory."""
+        first = self.sides.index(side)
+        if self.drivers[first : first + len(drivers)] != list(drivers):
+            self.drivers[first : first + len(drivers)] = drivers
+            self._install(range(first, first + len(drivers)))
 
     def raise_if_failed(self) -> None:
         for arena in self.records[self.records["failed"]]:
@@ -84,20 +80,33 @@ class Arenas:
                         cause = f"looped {LOOP_PASSES_PER_TURN:,} times without an `await`"
                     raise InputError(f"The bot {driver.__name__} {cause}, on turn {arena.battle.time}.")
 
-    def _install_pilots(self) -> None:
-        arena, offsets, vectors = self.records[0], {}, [np.zeros(0, np.float32)]
-        for number, driver in enumerate(self.drivers):
+    def _install(self, numbers: range) -> None:
+        arena = self.records[0]
+        for number in numbers:
+            driver, tank = self.drivers[number], arena.battle.tanks[number]
+            arena.pilots[number].controls, arena.networks[number].layers = NO_PILOT, 0
+            arena.programs[number].handles = False
+            if isinstance(driver, type):
+                bot = build(driver)
+                bot.install(arena.programs[number], tank, self.memory.shape[1])
+                self.memory = np.hstack(
+                    [self.memory, np.zeros((len(self.memory), bot.memory_bytes), np.uint8)]
+                )
+            else:
+                controls = driver.controls if isinstance(driver, Policy) else driver
+                controls.install(arena.pilots[number], tank)
+        self._gather_weights()
+
+    def _gather_weights(self) -> None:
+        offsets, vectors = {}, [np.zeros(0, np.float32)]
+        for network, driver in zip(self.records[0].networks, self.drivers, strict=False):
             if isinstance(driver, Policy):
                 vector, sizes = driver.packed
                 if driver not in offsets:
                     offsets[driver] = sum(map(len, vectors))
                     vectors.append(vector)
-                network = arena.networks[number]
                 network.offset, network.layers = offsets[driver], len(sizes) - 1
                 network.sizes[: len(sizes)] = sizes
-                driver = driver.controls
-            if isinstance(driver, Controls):
-                driver.install(arena.pilots[number], arena.battle.tanks[number])
         # Vector loads that straddle cache lines take twice as long.
         room = np.empty(sum(map(len, vectors)) + 16, np.float32)
         self.weights = room[-room.ctypes.data % 64 // 4 :][: len(room) - 16]

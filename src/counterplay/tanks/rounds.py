@@ -37,7 +37,9 @@ class Log:
 
     @classmethod
     def with_room(cls, tanks: int, rounds: int, decisions_per_round: int, observation_size: int) -> "Log":
-        rows = np.empty((tanks, rounds * decisions_per_round, FIRST_OBSERVATION + observation_size), np.float32)
+        rows = np.empty(
+            (tanks, rounds * decisions_per_round, FIRST_OBSERVATION + observation_size), np.float32
+        )
         return cls(rows, np.zeros((tanks, rounds, observation_size), np.float32))
 
 
@@ -45,7 +47,12 @@ _NO_LOG = Log.with_room(0, 0, 0, 0)
 
 
 def play_rounds(
-    arenas: Arenas, seeds: np.ndarray, rounds: int, battle_rounds: int, limit: int = NO_LIMIT, log: Log = _NO_LOG
+    arenas: Arenas,
+    seeds: np.ndarray,
+    rounds: int,
+    battle_rounds: int,
+    limit: int = NO_LIMIT,
+    log: Log = _NO_LOG,
 ) -> np.ndarray:
     """Plays on in the first arena, and returns a ROUND for each round. Each new battle takes the next seed."""
     results = np.zeros(rounds, ROUND)

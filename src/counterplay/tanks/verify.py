@@ -174,7 +174,9 @@ def _compare_states(battle: Record, states: Sequence[list[float] | None]) -> Ite
 
 def _compare_bullets(battle: Record, turn: Turn, fired_before: int) -> Iterator[Comparison]:
     bullets = battle.bullets[: battle.bullet_count + battle.ended_count]
-    fired = [row for row in bullets[["serial", "owner", "power", "heading"]].tolist() if row[0] >= fired_before]
+    fired = [
+        row for row in bullets[["serial", "owner", "power", "heading"]].tolist() if row[0] >= fired_before
+    ]
     ended = [
         (serial, _FATES[fate], None if victim == state.NOBODY else victim)
         for serial, fate, victim in bullets[battle.bullet_count :][["serial", "fate", "victim"]].tolist()

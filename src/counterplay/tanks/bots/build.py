@@ -34,6 +34,7 @@ class Bot:
 
     def install(self, program: Record, tank: Record, memory_offset: int) -> None:
         program.address, program.memory_offset = self.compiled.address, memory_offset
+        program.newly_fielded = True
         program.handles[list(self.routines)] = True
         tank.advanced = self.robot.advanced
         tank.shares_scans = self.robot.shares_scans and tank.teammates != 0
@@ -68,7 +69,12 @@ def _build(robot: type[Robot]) -> Bot:
     variables = record(**(translation.fields or {"unused": "f8"}))
     if variables.itemsize > MAX_MEMORY_BYTES:
         raise ValueError(f"its variables take more than {MAX_MEMORY_BYTES >> 20} MiB")
-    scope = {"__name__": __name__, "FAILED": FAILED, "variables_at": _caster(variables), **translation.constants}
+    scope = {
+        "__name__": __name__,
+        "FAILED": FAILED,
+        "variables_at": _caster(variables),
+        **translation.constants,
+    }
     for name, source in translation.functions.items():
         exec(source, scope)
         register_jitable(error_model="numpy", boundscheck=True, no_cfunc_wrapper=True)(scope[name])

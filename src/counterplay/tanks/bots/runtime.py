@@ -51,6 +51,7 @@ PROGRAM = record(
     assist_bearing="f8",
     watches_turn="?",
     failed="?",
+    newly_fielded="?",
     handles=("u1", STATUS + 1),
     frames=(FRAME, len(HANDLERS)),
     queue=(EVENT, MAX_EVENTS),
@@ -79,7 +80,8 @@ def call(program: Record, tank: Record, memory: int, routine: int) -> int:
 
 @kernel
 def start_program(program: Record, tank: Record, memory: int) -> None:
-    if tank.round_number == 0:
+    if tank.round_number == 0 or program.newly_fielded:
+        program.newly_fielded = False
         call(program, tank, memory, NEW_BATTLE)
     call(program, tank, memory, NEW_ROUND)
     program.depth = program.queue_start = program.queue_end = 0
@@ -121,7 +123,9 @@ def _wait_is_over(wait: int, tank: Record) -> bool:
 def _carry_on(program: Record, tank: Record, memory: int) -> None:
     while True:
         frame = program.frames[program.depth]
-        if program.queue_start < program.queue_end and _may_deliver(program.queue[program.queue_start], frame):
+        if program.queue_start < program.queue_end and _may_deliver(
+            program.queue[program.queue_start], frame
+        ):
             event = program.queue[program.queue_start]
             program.queue_start += 1
             program.assist_time = event.time if event.kind == SCAN else -1
@@ -155,7 +159,10 @@ def _begin_handler(frame: Record, event: Record) -> None:
     frame.routine, frame.resume = event.kind, 0
     frame.event[0] = event
     frame.event[0].bearing = event.bearing * 180.0 / PI
-    frame.event[0].heading = event.heading * 180.0 / PI
+    # The game rounds the two conversions differently, and that can decide whether a turn takes one more step.
+    frame.event[0].heading = (
+        event.heading * 180.0 / PI if event.kind == SCAN else event.heading * (180.0 / PI)
+    )
 
 
 @kernel

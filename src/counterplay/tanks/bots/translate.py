@@ -60,7 +60,12 @@ class Translation:
             parameters, body = self._rewrite(function, is_method)
             defaults = inspect.signature(function).parameters
             listed = [
-                local + ("" if defaults[given].default is inspect.Parameter.empty else f"={defaults[given].default}")
+                local
+                + (
+                    ""
+                    if defaults[given].default is inspect.Parameter.empty
+                    else f"={defaults[given].default}"
+                )
                 for given, local in parameters.items()
             ]
             self._define(name, ", ".join(listed), "\n".join(map(ast.unparse, body)))
@@ -99,7 +104,9 @@ class Translation:
                 code[when] += f"\nfor index in range({value.size}): {cell} = {first}"
         return code
 
-    def _rewrite(self, function: Callable[..., Any], is_method: bool) -> tuple[dict[str, str], list[ast.stmt]]:
+    def _rewrite(
+        self, function: Callable[..., Any], is_method: bool
+    ) -> tuple[dict[str, str], list[ast.stmt]]:
         """A function's parameters, without `self`, mapped to their new names; and its new body."""
         lines, first_line = inspect.getsourcelines(function)
         definition = ast.increment_lineno(ast.parse(textwrap.dedent("".join(lines))), first_line - 1).body[0]
@@ -130,7 +137,9 @@ class Translation:
                     until = ast.unparse(arguments[0]) if arguments else runtime.NEXT_TURN
                     return statements(f"program.frames[program.depth].wait = {until}"), True
                 if inspect.iscoroutinefunction(method):
-                    return self._bound_body(method, arguments, {k.arg or "": k.value for k in keywords}), False
+                    return self._bound_body(
+                        method, arguments, {k.arg or "": k.value for k in keywords}
+                    ), False
         raise SyntaxError(f"line {awaited.lineno}: only the bot's own async methods can be awaited")
 
     def _bound_body(
@@ -201,7 +210,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if isinstance(node.func, ast.Attribute) and self._is_self(node.func.value):
-            is_static = isinstance(inspect.getattr_static(self.translation.robot, node.func.attr, None), staticmethod)
+            is_static = isinstance(
+                inspect.getattr_static(self.translation.robot, node.func.attr, None), staticmethod
+            )
             return self._call(self._member(node.func), not is_static, node)
         called = self._outer_value(node.func)
         called = getattr(called, "py_func", called)
@@ -237,7 +248,9 @@ class _Rewriter(ast.NodeTransformer):
         """What a global name, or a dotted name inside a module, stands for; otherwise None."""
         if isinstance(node, ast.Name) and node.id not in self.locals:
             return self.outer.get(node.id)
-        if isinstance(node, ast.Attribute) and isinstance(module := self._outer_value(node.value), ModuleType):
+        if isinstance(node, ast.Attribute) and isinstance(
+            module := self._outer_value(node.value), ModuleType
+        ):
             if module.__name__ in ("random", "numpy.random"):
                 raise SyntaxError(f"line {node.lineno}: use self.random(), which follows the battle's seed")
             return getattr(module, node.attr)

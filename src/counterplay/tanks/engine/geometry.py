@@ -10,6 +10,7 @@ from counterplay.tanks.engine.rules import HALF_BOX
 PI = math.pi
 FULL_TURN = 2 * math.pi
 QUARTER_TURN = math.pi / 2
+_PI_SHORTFALL = math.sin(math.pi)
 
 _STEPS_PER_RADIAN = 64
 _STEP_ANGLES = np.arange(math.ceil(FULL_TURN * _STEPS_PER_RADIAN) + 1) / _STEPS_PER_RADIAN
@@ -47,8 +48,17 @@ def unit_vector(heading: float) -> tuple[float, float]:
 
 
 @inlined
+def game_direction_of(x: float, y: float) -> float:
+    """atan2(x, y), rounded as Java nearly always rounds it. Tanks that aim at each other depend on that."""
+    if y == 0:
+        return math.copysign(QUARTER_TURN, x) if x != 0 else 0.0
+    angle = math.atan(abs(x / y))
+    return math.copysign(angle if y > 0 else PI - (angle - _PI_SHORTFALL), x)
+
+
+@inlined
 def direction_of(x: float, y: float) -> float:
-    """The heading of a finite vector, in [-pi, pi]; likewise faster, and not to the last bit."""
+    """The heading of a finite vector, in [-pi, pi]; faster still, but not to the last bit."""
     steep = abs(x) > abs(y)
     short, long = (abs(y), abs(x)) if steep else (abs(x), abs(y) + 1e-300)
     ratio = short / long

@@ -8,7 +8,13 @@ from counterplay.core.compiling import Record, inlined, kernel
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.chance import draw_rank, join_queue
 from counterplay.tanks.engine.energy import change_energy, charge, disable, kill, team_tally
-from counterplay.tanks.engine.geometry import PI, QUARTER_TURN, absolute_angle, relative_angle
+from counterplay.tanks.engine.geometry import (
+    PI,
+    QUARTER_TURN,
+    absolute_angle,
+    game_direction_of,
+    relative_angle,
+)
 from counterplay.tanks.engine.rules import BOX, HALF_BOX, clamp
 from counterplay.tanks.engine.state import HIT_ROBOT, HIT_WALL, NOBODY, add_event
 
@@ -67,7 +73,11 @@ def _move(battle: Record, tank: Record, may_ram: bool) -> None:
             _try_ram(battle, tank)
     tank.sweep = tank.radar_heading - radar
     tank.scans |= (
-        (tank.sweep != 0) | (tank.x != x) | (tank.y != y) | (tank.heading != heading) | (tank.gun_heading != gun)
+        (tank.sweep != 0)
+        | (tank.x != x)
+        | (tank.y != y)
+        | (tank.heading != heading)
+        | (tank.gun_heading != gun)
     )
     tank.aligned = tank.scans & (gun == radar) & (tank.gun_heading == tank.radar_heading)
 
@@ -163,7 +173,7 @@ def _try_ram(battle: Record, tank: Record) -> None:
         other = battle.tanks[index]
         if index == tank.number or not other.alive or not boxes_overlap(tank, other):
             continue
-        direction = math.atan2(other.x - tank.x, other.y - tank.y)
+        direction = game_direction_of(other.x - tank.x, other.y - tank.y)
         off_course = abs(relative_angle(direction - tank.heading))
         if off_course < QUARTER_TURN if tank.velocity > 0 else off_course > QUARTER_TURN:
             rank = draw_rank(battle, battle.script.contact_ranks[tank.number, index])

@@ -3,7 +3,12 @@
 import math
 
 from counterplay.core.compiling import Record, inlined, kernel
-from counterplay.tanks.engine.geometry import relative_angle, segment_meets_box, unit_vector
+from counterplay.tanks.engine.geometry import (
+    game_direction_of,
+    relative_angle,
+    segment_meets_box,
+    unit_vector,
+)
 from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, clamp
 from counterplay.tanks.engine.state import REPORT, SCAN, add_event
 
@@ -29,7 +34,7 @@ def scan(battle: Record, tank: Record) -> None:
             describe(event, other)
             x, y = other.x - tank.x, other.y - tank.y
             event.distance = math.sqrt(x * x + y * y)
-            event.bearing = relative_angle(math.atan2(x, y) - tank.heading)
+            event.bearing = relative_angle(game_direction_of(x, y) - tank.heading)
 
 
 @inlined

@@ -42,7 +42,9 @@ def act(pilot: Record, tank: Record) -> None:
     pilot.power = state.POWERS[int(action[state.POWER])]
     if pilot.target != NOBODY and not _about_to_fire(pilot, tank):
         target = pilot.contacts[pilot.target]
-        orders.order_gun(tank, relative_angle(direction_of(target.x - tank.x, target.y - tank.y) - tank.gun_heading))
+        orders.order_gun(
+            tank, relative_angle(direction_of(target.x - tank.x, target.y - tank.y) - tank.gun_heading)
+        )
 
 
 @inlined
@@ -95,7 +97,9 @@ def _run_gun(pilot: Record, tank: Record) -> None:
     ahead_x, ahead_y = unit_vector(tank.heading)
     speed = rules.bullet_speed(min(pilot.power, tank.energy - 0.1))
     wave.time, wave.other = tank.time + 1, pilot.target
-    start_wave(wave, tank.x + tank.velocity * ahead_x, tank.y + tank.velocity * ahead_y, speed, target, target.travel)
+    start_wave(
+        wave, tank.x + tank.velocity * ahead_x, tank.y + tank.velocity * ahead_y, speed, target, target.travel
+    )
     heading = aim_heading(wave, tank, target, pilot.aim, pilot.band_place)
     orders.order_gun(tank, relative_angle(heading - tank.gun_heading))
     pilot.aimed_time = tank.time

@@ -91,7 +91,9 @@ def _score_aims(profile: Record, wave: Record, target: Record) -> None:
     half_width = 1.2 * HALF_BOX / (length(target.x - wave.x, target.y - wave.y) + 1.0) / abs(wave.reach)
     for aim in range(AIMS):
         if aim < FIRST_BAND:
-            success = 1.0 * (abs(relative_angle(wave.aims[aim] - wave.direct) / wave.reach - factor) < half_width)
+            success = 1.0 * (
+                abs(relative_angle(wave.aims[aim] - wave.direct) / wave.reach - factor) < half_width
+            )
         else:
             start = (aim - FIRST_BAND) * (2.0 / BANDS) - 1.0
             overlap = min(start + 2.0 / BANDS, factor + half_width) - max(start, factor - half_width)
@@ -102,7 +104,11 @@ def _score_aims(profile: Record, wave: Record, target: Record) -> None:
 @kernel
 def recall(view: Record, profile: Record) -> None:
     view.experience = min(profile.sightings / _SIGHTINGS_KEPT, 1.0)
-    view.speed, view.turning, view.jerkiness = profile.speed / TOP_SPEED, 10 * profile.turning, profile.jerkiness
+    view.speed, view.turning, view.jerkiness = (
+        profile.speed / TOP_SPEED,
+        10 * profile.turning,
+        profile.jerkiness,
+    )
     view.power, view.hit_factor = profile.power / 3, 2 * profile.hit_factor
     view.accuracy = 4 * profile.hits / (profile.shots + 5.0)
     view.aims_tried = min(profile.aims_tried / _SHOTS_KEPT, 1.0)

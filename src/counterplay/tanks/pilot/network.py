@@ -26,7 +26,9 @@ NETWORK = record(offset="i8", layers="i8", sizes=("i8", MAX_LAYERS + 1))
 ACTIVATIONS = ("f4", (2, MAX_WIDTH))
 
 
-def pack(layers: Sequence[tuple[np.ndarray, np.ndarray]], log_std: np.ndarray) -> tuple[np.ndarray, list[int]]:
+def pack(
+    layers: Sequence[tuple[np.ndarray, np.ndarray]], log_std: np.ndarray
+) -> tuple[np.ndarray, list[int]]:
     """One vector in the order in which it is read, and the padded size of each layer."""
     sizes = [layers[0][0].shape[0] + -layers[0][0].shape[0] % _UNROLL]
     parts = []

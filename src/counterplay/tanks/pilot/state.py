@@ -95,7 +95,10 @@ FEATURE_LIMIT = 5.0
 
 # The same bytes twice over: by name, and as the vector that a policy reads.
 OBSERVATION = np.dtype(
-    (np.record, {"names": ["named", "vector"], "formats": [VIEW, ("f4", SIZE_WITH_MEMORY)], "offsets": [0, 0]})
+    (
+        np.record,
+        {"names": ["named", "vector"], "formats": [VIEW, ("f4", SIZE_WITH_MEMORY)], "offsets": [0, 0]},
+    )
 )
 
 PILOT = record(

@@ -1,0 +1,58 @@
+"""`counterplay battle`"""
+
+from counterplay.cli.display import percent, points, print_json, print_table, progress_bar
+
+
+def main(
+    sides: list[str],
+    /,
+    rounds: int = 100,
+    battle_rounds: int = 10,
+    field: str = "800x600",
+    rules: str = "classic",
+    seed: int = 0,
+    threads: int | None = None,
+    json: bool = False,
+) -> None:
+    """Play bots and trained teams against each other.
+
+    Args:
+        sides: Two or more. A side is bots joined by commas (Walls,Walls or my_bot.py), a run folder (RUN:1
+            for one tank), or several of those joined by +, among which a bandit picks each round.
+        rounds: Rounds in all.
+        battle_rounds: Rounds in each battle, through which bots and policies remember.
+        field: WIDTHxHEIGHT, each from 400 to 5000.
+        rules: classic, or paper (no team leader, 100 shells a tank).
+        seed: The same seed gives the same result on any number of threads.
+        threads: By default, one for each core.
+        json: Print one JSON object.
+    """
+    from counterplay.training.battles import battle
+
+    with progress_bar("Playing", rounds) as bar:
+        result = battle(
+            *sides,
+            rounds=rounds,
+            battle_rounds=battle_rounds,
+            field=field,
+            rules=rules,
+            seed=seed,
+            threads=threads,
+            progress=bar.advance,
+        )
+    if json:
+        print_json(result.to_json())
+        return
+    rows = [
+        [
+            side.name,
+            *(percent(result.estimate(number, measure)) for measure in ("score_share", "win_rate")),
+            *(points(result.estimate(number, measure)) for measure in ("score", "bullet_damage")),
+        ]
+        for number, side in enumerate(result.sides)
+    ]
+    title = f"{result.rounds:,} rounds, {result.turns / result.rounds:,.0f} turns each on average"
+    print_table(title, ["Side", "Score share %", "Rounds won %", "Score", "Bullet damage"], rows)
+    for side, picks in zip(result.sides, result.picks, strict=True):
+        if len(picks) > 1:
+            print(f"Rounds played by each team of {side.name}: {', '.join(map(str, picks))}")

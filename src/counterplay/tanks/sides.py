@@ -1,0 +1,46 @@
+"""A side in a battle, and how one that has several teams chooses which to field each round."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from counterplay.core.errors import InputError
+from counterplay.tanks.arena import Driver
+
+
+@dataclass(frozen=True)
+class Side:
+    """With several `teams`, a bandit picks one for each round, or they play equal parts of a battle in turn."""
+
+    name: str
+    teams: Sequence[Sequence[Driver]]
+    picked_by: Literal["bandit", "turns"] = "bandit"
+
+    def __post_init__(self) -> None:
+        if len({len(team) for team in self.teams}) != 1 or not self.teams[0]:
+            raise InputError(
+                f"The teams of {self.name} must all have the same number of tanks, at least one."
+            )
+
+
+class Selector:
+    """Chooses one side's team for each round of one battle."""
+
+    def __init__(self, side: Side, rounds: int, seed: int) -> None:
+        self.side, self.rounds, self.bandit = side, rounds, None
+        if len(side.teams) > 1 and side.picked_by == "bandit":
+            from counterplay.bandits import Exp3S
+
+            self.bandit = Exp3S(len(side.teams), horizon=rounds, seed=seed)
+
+    def choose(self, round_number: int) -> int:
+        if self.bandit is None:
+            return round_number * len(self.side.teams) // self.rounds
+        self.decision = self.bandit.choose()
+        return int(self.decision.arm)
+
+    def learn(self, own_score: float, all_scores: np.ndarray) -> None:
+        if self.bandit is not None:
+            self.bandit.update(self.decision, own_score / all_scores.sum() if all_scores.any() else 0.5)

@@ -1,0 +1,65 @@
+"""A trained tank team, read from its run folder. Needs no JAX."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterplay.core.errors import InputError
+from counterplay.learn.network import act
+from counterplay.learn.settings import parse_settings
+from counterplay.learn.tasks import Spec
+from counterplay.tanks.pilot.policy import Controls, Policy
+from counterplay.training.folder import RunFolder
+from counterplay.training.settings import TrainSettings
+
+
+def spec_of(controls: Controls) -> Spec:
+    return Spec(controls.observation_size, controls.choices, 0 if controls.choices else controls.action_size)
+
+
+class Run:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.folder = RunFolder(path)
+        self.path = self.folder.path
+        stored = self.folder.description()
+        if "team_size" not in stored["task_settings"]:
+            raise InputError(f"{self.path} was not trained in the tank game.")
+        self.settings = parse_settings(TrainSettings, stored["settings"] | stored["task_settings"])
+        state = self.folder.checkpoint().state
+        self.rounds = state.episodes
+        self.policy = Policy(state.parameters, self.settings.pilot)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    def policy_after(self, rounds: int) -> Policy:
+        """One of the policies that `train(keep_policies=...)` kept; `folder.kept_policies()` lists them."""
+        return Policy(self.folder.parameters(rounds), self.settings.pilot)
+
+    def metrics(self) -> list[dict[str, Any]]:
+        return self.folder.metrics()
+
+    def act(self, observation: ArrayLike, random: np.random.Generator | None = None) -> np.ndarray:
+        """Draws an action for an environment's observation, or one for each row of a batch."""
+        spec, seen = spec_of(self.policy.controls), np.asarray(observation, np.float32)
+        if seen.shape[-1:] != (spec.observation_size,) or not np.isfinite(seen).all():
+            raise InputError(
+                f"{self.path} takes observations of {spec.observation_size} finite numbers, from an "
+                f"environment with {self.policy.controls}. This one has shape {seen.shape}."
+            )
+        rows = seen.reshape(-1, spec.observation_size)
+        actions, _ = act(dict(self.policy.parameters), spec, rows, random or self._random)
+        actions = actions.astype(np.int64) if spec.choices else actions.clip(-1, 1)
+        return actions.reshape(*seen.shape[:-1], -1)
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(self.settings.seed)
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """Opens what `train` wrote, finished or not."""
+    return Run(path)

@@ -1,0 +1,120 @@
+"""The tank game as a family of tasks: each opposing team is one."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.core.errors import InputError
+from counterplay.core.streams import stream_seeds
+from counterplay.core.threads import map_in_threads, thread_count
+from counterplay.learn.tasks import Batch, Request
+from counterplay.tanks import rounds, scoring
+from counterplay.tanks.arena import Arenas, Driver
+from counterplay.tanks.bots.programs import PAPER_BOTS
+from counterplay.tanks.pilot.policy import Policy
+from counterplay.training.entrants import parse_team
+from counterplay.training.run import spec_of
+from counterplay.training.settings import TrainSettings
+
+
+def expand_opponents(names: Sequence[str], team_size: int) -> list[str]:
+    mixed = [
+        ",".join(team)
+        for team in itertools.combinations_with_replacement(PAPER_BOTS, team_size)
+        if len(set(team)) > 1
+    ]
+    if "mixed" in names and not mixed:
+        raise InputError("Teams of one tank cannot be mixed. Name the opponents instead.")
+    return list(dict.fromkeys(team for name in names for team in (mixed if name == "mixed" else [name])))
+
+
+def opposing_team(name: str, team_size: int) -> list[Driver]:
+    team = parse_team(name)
+    if len(team) not in (1, team_size):
+        raise InputError(
+            f"The opponent {name} has {len(team)} tanks, but the team size is {team_size}. "
+            "Put spaces between opponents, and commas between the members of one."
+        )
+    return team * (team_size // len(team))
+
+
+class _Battle(NamedTuple):
+    request: int
+    arenas: Arenas
+    seed: np.ndarray
+    rounds: int
+
+
+class TankTasks:
+    def __init__(
+        self, settings: TrainSettings, opponents: Sequence[str] | None = None, threads: int | None = None
+    ) -> None:
+        self.settings, self.threads, self.controls = settings, thread_count(threads), settings.pilot
+        self.spec = spec_of(self.controls)
+        self.names = expand_opponents(opponents or settings.opponents, settings.team_size)
+        teams = [opposing_team(name, settings.team_size) for name in self.names]
+        learners = [self.controls] * settings.team_size
+        self._templates = [Arenas([learners, team], settings.conditions) for team in teams]
+
+    def collect(self, requests: Sequence[Request]) -> list[Batch]:
+        battles, length = [], self.settings.battle_rounds
+        policies = {id(request.parameters): Policy(request.parameters, self.controls) for request in requests}
+        for number, request in enumerate(requests):
+            arenas = self._templates[request.task].copy()
+            arenas.change_side(0, [policies[id(request.parameters)]] * self.settings.team_size)
+            for place, seed in enumerate(stream_seeds(request.seed, -(-request.episodes // length))[:, None]):
+                battles.append(_Battle(number, arenas, seed, min(length, request.episodes - place * length)))
+        played = zip(battles, map_in_threads(self._play, battles, self.threads), strict=True)
+        by_request = itertools.groupby(played, lambda pair: pair[0].request)
+        return [self._batch([outcome for _, outcome in pairs]) for _, pairs in by_request]
+
+    def _play(self, battle: _Battle) -> tuple[np.ndarray, rounds.Log]:
+        limit, size = self.settings.turn_limit, self.settings.team_size
+        log = rounds.Log.with_room(
+            size, battle.rounds, limit // self.controls.period + 1, self.spec.observation_size
+        )
+        return rounds.play_rounds(
+            battle.arenas.copy(), battle.seed, battle.rounds, battle.rounds, limit, log
+        ), log
+
+    def _batch(self, outcomes: Sequence[tuple[np.ndarray, rounds.Log]]) -> Batch:
+        size = self.settings.team_size
+        starts = np.cumsum([0, *(len(results) for results, _ in outcomes)])
+        # Trajectories run battle by battle, then tank by tank, then round by round.
+        rows = [
+            log.rows[tank, : results["steps"][:, tank].sum()]
+            for results, log in outcomes
+            for tank in range(size)
+        ]
+
+        def column(which: int | slice) -> np.ndarray:
+            return np.concatenate([part[:, which] for part in rows])
+
+        def by_trajectory(name: str) -> np.ndarray:
+            return np.concatenate([results[name][:, :size].T.ravel() for results, _ in outcomes])
+
+        tally = np.concatenate(
+            [scoring.tally_rounds(results, self._templates[0].sides) for results, _ in outcomes]
+        )
+        return Batch(
+            observations=column(slice(rounds.FIRST_OBSERVATION, None)),
+            actions=column(slice(rounds.FIRST_ACTION, rounds.FIRST_ACTION + self.spec.action_size)),
+            log_probabilities=column(rounds.LOG_PROBABILITY),
+            rewards=column(rounds.REWARD),
+            lengths=by_trajectory("steps"),
+            truncated=by_trajectory("truncated").astype(bool),
+            final_observations=np.concatenate(
+                [part for _, log in outcomes for part in log.final_observations]
+            ),
+            episode=np.concatenate([np.tile(np.arange(*ends), size) for ends in itertools.pairwise(starts)]),
+            statistics={
+                "score": tally[:, 0, scoring.POINTS],
+                "opponent_score": tally[:, 1, scoring.POINTS],
+                "paper_score": tally[:, 0, scoring.PAPER_POINTS],
+                "bullet_damage": tally[:, 0, scoring.BULLET_DAMAGE],
+                "won": tally[:, 0, scoring.WINS],
+                "turns": tally[:, 0, scoring.TURNS],
+            },
+        )

@@ -1,0 +1,39 @@
+"""`counterplay.train`: training a tank team."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from counterplay.learn.settings import parse_settings
+from counterplay.training.loop import Progress, train_tasks
+from counterplay.training.run import Run
+from counterplay.training.settings import GameSettings, TrainSettings
+from counterplay.training.tank_tasks import TankTasks
+
+DEFAULT_FOLDER = "runs/team"
+
+
+def train(
+    settings: TrainSettings | None = None,
+    /,
+    out: str | os.PathLike[str] = DEFAULT_FOLDER,
+    *,
+    threads: int | None = None,
+    keep_policies: int = 0,
+    progress: Callable[[Progress], object] | None = None,
+    **changes: Any,
+) -> Run:
+    """Trains a team in the folder `out`. The same call again resumes, and ends as an unbroken run would.
+
+    `changes` are fields of `TrainSettings`, such as `method`, `opponents`, `rounds` and `seed`.
+    `keep_policies` keeps the policy at that many evenly spaced points of the run.
+    """
+    if "rounds" in changes:
+        changes["episodes"] = changes.pop("rounds")
+    chosen = parse_settings(
+        TrainSettings, (settings.model_dump(exclude_unset=True) if settings else {}) | changes
+    )
+    game = chosen.model_dump(mode="json", include=set(GameSettings.model_fields))
+    tasks = TankTasks(chosen, threads=threads)
+    train_tasks(tasks, chosen, out, task_settings=game, keep_policies=keep_policies, progress=progress)
+    return Run(out)
