@@ -82,7 +82,7 @@ class GymnasiumTasks:
         )
 
     def _play(self, request: Request, count: int, random: np.random.Generator) -> list[_Episode]:
-        """Side by side, to share the policy's passes; in new environments, which remember no other request."""
+        """Side by side to share the policy's passes, in new environments that remember no other request."""
         with ExitStack() as stack:
             episodes = []
             for _ in range(count):
