@@ -90,14 +90,14 @@ def peer():
 
 def learners():
     print("choose + update, µs: prompt rewards / rewards 50 decisions late / at most 10 arms available")
-    print(" " * 17 + "".join(f"{count:>26,}" for count in SIZES))
+    print(" " * 17 + "".join(f"{count:>29,}" for count in SIZES))
     for kind in LEARNERS:
         cells = []
         for count in SIZES:
             bandit = make(kind, count)
             loops = prompt(bandit), late(bandit), prompt(bandit, bandit.arms[1:11])
             cells.append(" / ".join(f"{microseconds(loop, 0.005):,.1f}" for loop in loops))
-        print(f"{kind.__name__:17}" + "".join(f"{cell:>26}" for cell in cells), flush=True)
+        print(f"{kind.__name__:17}" + "".join(f"{cell:>29}" for cell in cells), flush=True)
 
 
 def storage():

@@ -1,6 +1,6 @@
 """Times simulated rounds on one core, beside a loop over river's Exp3 if it is installed.
 
-`python benchmarks/moles.py [peer] [pairings] [memory]` runs only those parts.
+`python benchmarks/moles.py [memory] [peer] [pairings]` runs only those parts.
 """
 
 import random
@@ -67,6 +67,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    for part in (peer, pairings, memory):
+    for part in (memory, peer, pairings):  # Memory first, before anything else raises the peak.
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -47,9 +47,13 @@ def call(_: Any, routine: Any, address: Any, operation: Any) -> Any:
     return types.void(types.int64, types.int64, types.int64), generate
 
 
-def compile_routine(function: Callable[[int, int], None], name: str) -> Any:
-    """Compiles `function(address, operation)` for `call`. Keep the result alive, and use its `address`."""
-    function.__qualname__ = name  # Closures would otherwise share one cache index.
-    with cached_with(function.__module__):
+def compile_routine(function: Callable[[int, int], None], rule: Callable[..., None]) -> Any:
+    """Compiles `function(address, operation)` for `call`. Keep the result alive, and use its `address`.
+
+    `function` is a closure around `rule`, whose module must import all the rest that it runs.
+    """
+    function.__qualname__ = rule.__name__  # Closures would otherwise share one cache index.
+    is_ours = rule.__module__.startswith("counterplay.")  # The cache cannot see changes in other code.
+    with cached_with(rule.__module__):
         signature = types.void(types.int64, types.int64)
-        return numba.cfunc(signature, cache=True, error_model="numpy", _nrt=False)(function)
+        return numba.cfunc(signature, cache=is_ours, error_model="numpy", _nrt=False)(function)

@@ -105,7 +105,8 @@ class Memory:
                 raise ValueError(f"{name} does not fit the learner")
             array[...] = saved
         head, serials = self.head, self.arms["serial"][: len(self.names)]
-        if not (0 <= head["rounds"] < head["plan"] <= 2 * MAX_ROUNDS and serials.max() < head["serials"]):
+        serials_fit = 0 <= serials.min() <= serials.max() < head["serials"] <= MAX_ROUNDS
+        if not (serials_fit and 0 <= head["rounds"] < head["plan"] <= 2 * MAX_ROUNDS):
             raise ValueError("its counts contradict each other")
         bits = zlib.decompressobj().decompress(tensors["unanswered"].tobytes(), len(self.unanswered))
         self.unanswered[:] = np.frombuffer(bits, np.uint8).reshape(self.unanswered.shape)

@@ -38,7 +38,7 @@ def compile_rules(rules: Rules) -> Any:
             refresh(state)
             _welcome_arms(state)
 
-    return compile_routine(routine, f"{draw.__module__}.{draw.__name__}")
+    return compile_routine(routine, draw)
 
 
 @inlined

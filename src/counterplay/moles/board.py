@@ -67,7 +67,7 @@ def _compile_rule(hide: Callable[[Board], None]) -> Any:
         head.mole_count = 0
         hide(Board(head, *arrays_of(head)))
 
-    return compile_routine(routine, f"{hide.__module__}.{hide.__name__}")
+    return compile_routine(routine, hide)
 
 
 class Adversary:

@@ -91,7 +91,8 @@ class HistoryBandit(Bandit):
         super().__init__(names, horizon, **options)
         work = self._memory.work
         work[at.RADIX], work[at.ROWS], work[at.PERIODS] = self.sized_for + 1, rows, periods
-        work[at.WEIGHTS : at.WEIGHTS + at.CELL_INPUTS] = FIRST_TRUST
+        for first in (at.WEIGHTS, at.WEIGHTS + at.PLAIN):
+            work[first : first + at.CELL_INPUTS] = FIRST_TRUST
 
     def remove_arm(self, arm: Any) -> None:
         with self._lock:

@@ -3,6 +3,7 @@
 It takes two kinds of input. *Lags* say that the arm was played, or paid, so many rounds ago.
 *Cells* hold the arm's mean reward in some setting, such as the last two moves or the round number
 modulo 7, as log odds over the overall mean. The weights learn which settings deserve trust.
+A plain model of the cells alone takes over while it predicts better.
 """
 
 import numpy as np
@@ -30,15 +31,17 @@ RECENT_MEMORY, CELL_MEMORY, LONG_MEMORY, STEP_MEMORY = 20.0, 300.0, 1000.0, 10_0
 BIAS_STEP = 0.5
 STEPS = np.full(at.INPUTS, 0.1)
 STEPS[: at.CELL_INPUTS], STEPS[at.CONSTANT : at.PAID], STEPS[at.PAID : at.SHORT_BLOCKS] = 0.12, 0.2, 0.05
+STEPS[at.PLAIN :] = STEPS[: at.CONSTANT + 1]
 
 
 @kernel
 def score_arms(state: State) -> None:
     """Sets each available arm's `chance` to its log odds of paying, raised where evidence is thin."""
     past = survey(state, state.head.rounds)
+    plain_share = _logistic(state.work[at.PLAIN_MERIT])
     for slot in state.awake:
-        score, doubt = _predict(state, slot, past, 0.0)
-        state.arms[slot].chance = score + OPTIMISM * doubt
+        full, plain, doubt = _predict(state, slot, past, 0.0)
+        state.arms[slot].chance = full + plain_share * (plain - full) + OPTIMISM * doubt
 
 
 @kernel
@@ -54,8 +57,10 @@ def train(state: State, plays: float, reward: float) -> None:
     work[at.OUTCOMES + ring_place(head.number)] = reward
     _undo_or_note(state, plays)
     past = survey(state, head.number)
-    score, _ = _predict(state, head.slot, past, 1.0 - plays)
-    _descend(state, reward - 1.0 / (1.0 + np.exp(-score)))
+    full, plain, _ = _predict(state, head.slot, past, 1.0 - plays)
+    _descend(state, reward - _logistic(full), reward - _logistic(plain))
+    merit = reward * (plain - full) + np.logaddexp(0.0, full) - np.logaddexp(0.0, plain)
+    work[at.PLAIN_MERIT] += merit - work[at.PLAIN_MERIT] / LONG_MEMORY
     _count_cycles(state, plays, reward)
     for context in range(at.CONTEXTS):
         memory = RECENT_MEMORY if context == at.RECENTLY else CELL_MEMORY
@@ -66,19 +71,25 @@ def train(state: State, plays: float, reward: float) -> None:
 
 
 @inlined
+def _logistic(odds: float) -> float:
+    return 1.0 / (1.0 + np.exp(-odds))
+
+
+@inlined
 def _overall_mean(state: State) -> float:
     plays, rewards = state.work[at.OVERALL_CELL], state.work[at.OVERALL_CELL + 1]
     return (rewards + 1.0 / (state.head.count + 1)) / (plays + 1.0)
 
 
 @kernel
-def _predict(state: State, slot: int, past: Past, own_play: float) -> tuple[float, float]:
-    """The log odds and their doubt, leaving out `own_play` from each count. Fills the cells' values."""
+def _predict(state: State, slot: int, past: Past, own_play: float) -> tuple[float, float, float]:
+    """Both models' log odds, and the doubt in them, leaving out `own_play`. Fills the cells' values."""
     work, row = state.work, state.table[slot]
     mean = _overall_mean(state)
     prior_wins, prior_losses = PRIOR_PLAYS * mean, PRIOR_PLAYS * (1.0 - mean)
     relations = relation_cells(state, slot, past)
     score, doubt = row[at.BIAS] + row[at.LAG_SCORE] + work[at.WEIGHTS + at.CONSTANT], 0.0
+    plain = work[at.WEIGHTS + at.PLAIN + at.CONSTANT]
     for place in range(at.CELL_INPUTS):
         if place < at.CONTEXTS + at.CYCLES:
             column = int(work[at.COLUMNS + place])
@@ -92,26 +103,27 @@ def _predict(state: State, slot: int, past: Past, own_play: float) -> tuple[floa
             value = np.log(wins * prior_losses / (losses * prior_wins))
         work[at.VALUES + place] = value
         score += weight * value
+        plain += work[at.WEIGHTS + at.PLAIN + place] * value
         doubt += weight * weight / (max(plays, 0.0) + 1.0)
-    return score, np.sqrt(doubt)
+    return score, plain, np.sqrt(doubt)
 
 
 @inlined
 def _undo_or_note(state: State, plays: float) -> None:
     work, row = state.work, state.table[state.head.slot]
     if plays:
-        for place in range(2 * at.INPUTS):
+        for place in range(at.UNDO_SIZE):
             work[at.UNDO + place] = work[at.WEIGHTS + place]
         work[at.UNDO_BIAS], work[at.UNDO_BIAS_SQUARES] = row[at.BIAS], row[at.BIAS_SQUARES]
     elif work[at.UNDO_NUMBER] == state.head.number:
-        for place in range(2 * at.INPUTS):
+        for place in range(at.UNDO_SIZE):
             work[at.WEIGHTS + place] = work[at.UNDO + place]
         row[at.BIAS], row[at.BIAS_SQUARES] = work[at.UNDO_BIAS], work[at.UNDO_BIAS_SQUARES]
     work[at.UNDO_NUMBER] = state.head.number if plays else -1
 
 
 @kernel
-def _descend(state: State, error: float) -> None:
+def _descend(state: State, error: float, plain_error: float) -> None:
     """One AdaGrad step, which slowly forgets so that it can follow an opponent that changes."""
     head, work, row = state.head, state.work, state.table[state.head.slot]
     for place in range(at.CONSTANT, at.INPUTS):
@@ -123,9 +135,11 @@ def _descend(state: State, error: float) -> None:
         work[at.VALUES + at.PAID + place] = played * outcome(state, head.number, place + 1)
         work[at.VALUES + at.SHORT_BLOCKS + place // at.SHORT_BLOCK] += played
         work[at.VALUES + at.LONG_BLOCKS + place // at.LONG_BLOCK] += played
+    for place in range(at.CONSTANT + 1):
+        work[at.VALUES + at.PLAIN + place] = work[at.VALUES + place]
     kept = 1.0 - 1.0 / STEP_MEMORY
     for place in range(at.INPUTS):
-        gradient = error * work[at.VALUES + place]
+        gradient = (error if place < at.PLAIN else plain_error) * work[at.VALUES + place]
         squares = work[at.SQUARES + place] * kept + gradient * gradient
         work[at.SQUARES + place] = squares
         work[at.WEIGHTS + place] += STEPS[place] * gradient / np.sqrt(squares + 1.0)

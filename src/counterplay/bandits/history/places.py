@@ -24,7 +24,9 @@ PLAYED = CONSTANT + 1
 PAID = PLAYED + LAGS
 SHORT_BLOCKS = PAID + LAGS
 LONG_BLOCKS = SHORT_BLOCKS + LAGS // SHORT_BLOCK
-INPUTS = LONG_BLOCKS + LAGS // LONG_BLOCK
+# A plain model, of only the cells and the constant, is less noisy where lags tell nothing.
+PLAIN = LONG_BLOCKS + LAGS // LONG_BLOCK
+INPUTS = PLAIN + CONSTANT + 1
 
 # Columns of the table, after the hedge's loss. Cells follow, and scratch space ends the row.
 BIAS, BIAS_SQUARES, FIRST_CELL = range(1, 4)
@@ -35,8 +37,10 @@ LAG_SCORE, SINCE_PLAYED, SINCE_PAID, MODEL_CHANCE = range(-SCRATCH_COLUMNS, 0)
 MODEL_LOSS, UNDO_NUMBER, UNDO_BIAS, UNDO_BIAS_SQUARES, OVERALL_CELL = range(5)
 WEIGHTS = OVERALL_CELL + CELL
 SQUARES = WEIGHTS + INPUTS  # Each weight's summed squared gradients, as AdaGrad keeps.
-UNDO = SQUARES + INPUTS  # Both of those, from before the latest step.
-MOVES = UNDO + 2 * INPUTS
+PLAIN_MERIT = SQUARES + INPUTS  # How far the plain model's recent log loss is below the full one's.
+UNDO = PLAIN_MERIT + 1  # All three of those, from before the latest step.
+UNDO_SIZE = UNDO - WEIGHTS
+MOVES = UNDO + UNDO_SIZE
 OUTCOMES = MOVES + RING
 PERIOD_MERITS = OUTCOMES + RING
 RELATION_CELLS = PERIOD_MERITS + LONGEST_PERIOD + 1
