@@ -52,6 +52,9 @@ class Bar:
     def advance(self, steps: int) -> None:
         self.update(advance=steps)
 
+    def show(self, done: int, total: int) -> None:
+        self.update(completed=done, total=total)
+
     def update(self, **changes: Any) -> None:
         self._progress.update(self._task, **changes)
         if self._progress.disable and time.monotonic() - self._logged > _LOG_SECONDS:

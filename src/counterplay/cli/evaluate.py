@@ -1,0 +1,93 @@
+"""`counterplay evaluate`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from counterplay.cli.display import percent, points, print_json, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from counterplay.training.adapting import Adaptation
+    from counterplay.training.evaluation import Evaluation
+
+
+def main(
+    run: Path,
+    /,
+    opponents: tuple[str, ...] = (),
+    rounds: int = 200,
+    steps: int = 3,
+    step_rounds: int = 10,
+    repeats: int = 5,
+    baseline: Path | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    json: bool = False,
+) -> None:
+    """Score a trained team on fresh seeds: beside an untrained and a scripted one, and as it adapts.
+
+    Args:
+        run: The run folder.
+        opponents: As for `train`. By default the run's own, and every sample bot.
+        rounds: Rounds against each opponent.
+        steps: Adaptation steps; 0 leaves adaptation out.
+        step_rounds: Rounds played for each adaptation step.
+        repeats: Independent adaptations to each opponent.
+        baseline: A run trained with PPO, to fine-tune on the same rounds.
+        seed: Another seed plays other rounds.
+        threads: By default, one for each core.
+        json: Print one JSON object.
+    """
+    from counterplay.training.adapting import AdaptingPlan
+    from counterplay.training.evaluation import evaluate
+
+    with progress_bar("Evaluating", 1) as bar:
+        evaluation = evaluate(
+            run,
+            opponents=opponents,
+            rounds=rounds,
+            adapting=AdaptingPlan(steps, step_rounds, repeats) if steps else None,
+            baseline=baseline,
+            seed=seed,
+            threads=threads,
+            progress=bar.show,
+        )
+    if json:
+        print_json(evaluation.to_json())
+    else:
+        print_evaluation(evaluation)
+
+
+def print_evaluation(evaluation: "Evaluation") -> None:
+    rows = []
+    for matchup in evaluation.matchups:
+        trained, *others = matchup.results.values()
+        rows.append(
+            [
+                matchup.opponent,
+                "yes" if matchup.seen else "no",
+                percent(trained.estimate(0, "win_rate")),
+                points(trained.estimate(0, "bullet_damage")),
+                *(percent(result.estimate(0, "score_share")) for result in (trained, *others)),
+            ]
+        )
+    settings = evaluation.run.settings
+    title = (
+        f"{settings.method} after {evaluation.run.rounds:,} rounds: {settings.team_size}v{settings.team_size}, "
+        f"{settings.rules} rules, {settings.field}, {evaluation.rounds:,} fresh rounds each"
+    )
+    headings = ["Opponent", "Seen", "Rounds\nwon %", "Bullet\ndamage", "Score\nshare %"]
+    print_table(title, [*headings, "Untrained\nshare %", "Scripted\nshare %"], rows)
+    if evaluation.adaptation:
+        _print_adaptation(evaluation.adaptation)
+
+
+def _print_adaptation(adaptation: "Adaptation") -> None:
+    stages = [str(rounds) for rounds in adaptation.rounds]
+    own = [curve for curve in adaptation.by_opponent if curve.learner == adaptation.overall[0].learner]
+    rows = [[curve.opponent, *map(percent, curve.score_share)] for curve in own]
+    print()
+    print_table(f"Score share % by rounds of adaptation: {own[0].learner}", ["Opponent", *stages], rows)
+    overall = sorted(adaptation.overall, key=lambda curve: curve.opponent)
+    rows = [[curve.learner, curve.opponent, *map(percent, curve.score_share)] for curve in overall]
+    print()
+    print_table("The same, for each way of adapting", ["Learner", "Bots", *stages], rows)

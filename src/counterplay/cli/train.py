@@ -1,0 +1,44 @@
+"""`counterplay train`"""
+
+from pathlib import Path
+
+from counterplay.cli.display import print_json, progress_bar
+from counterplay.cli.evaluate import print_evaluation
+from counterplay.training.evaluation import evaluate
+from counterplay.training.loop import Progress
+from counterplay.training.settings import TrainSettings
+from counterplay.training.teams import DEFAULT_FOLDER, train
+
+
+def main(
+    settings: TrainSettings, out: Path = Path(DEFAULT_FOLDER), threads: int | None = None, json: bool = False
+) -> None:
+    """Train a tank team, then show how it does against each sample bot.
+
+    Args:
+        out: The run folder. The same command again resumes it.
+        threads: By default, one for each core. The result does not depend on it.
+        json: Print one JSON object.
+    """
+    with progress_bar("Training", settings.episodes) as bar:
+        run = train(
+            settings,
+            out,
+            threads=threads,
+            progress=lambda now: bar.update(completed=now.episodes, note=_note(now)),
+        )
+    with progress_bar("Evaluating", 1) as bar:
+        evaluation = evaluate(run, adapting=None, threads=threads, progress=bar.show)
+    if json:
+        print_json(evaluation.to_json())
+        return
+    print_evaluation(evaluation)
+    print(f"\nThe run is in {run.path}.")
+
+
+def _note(progress: Progress) -> str:
+    if progress.metrics is None:
+        return "(the first start compiles the game)"
+    mean = progress.metrics["mean"]
+    share = mean["score"] / max(mean["score"] + mean["opponent_score"], 1e-9)
+    return f"winning {mean['won']:.0%} of rounds and {share:.0%} of the score"

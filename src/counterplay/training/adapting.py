@@ -1,0 +1,133 @@
+"""Score against rounds of adaptation: how fast a policy improves on meeting an opponent."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from counterplay.core.errors import check_range
+from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
+from counterplay.core.streams import stream_seeds
+from counterplay.learn.tasks import Batch, Request
+from counterplay.tanks.pilot.policy import Policy
+from counterplay.training.run import Run
+from counterplay.training.tank_tasks import TankTasks
+
+_STATISTICS = ("score", "opponent_score", "paper_score")
+Means = Literal["gradient", "ppo", "memory"]
+
+
+@dataclass(frozen=True)
+class AdaptingPlan:
+    """A policy plays `step_rounds`, adapts to them and plays on, `steps` times; all that `repeats` times."""
+
+    steps: int = 3
+    step_rounds: int = 10
+    repeats: int = 5
+
+    def __post_init__(self) -> None:
+        check_range("The number of adaptation steps", self.steps, 1, 100)
+        check_range("The number of rounds in an adaptation step", self.step_rounds, 1, 100)
+        check_range("The number of repeats", self.repeats, 1, 1000)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One estimate for each stage. `opponent` is a name, or `seen` or `unseen` for all of that kind."""
+
+    learner: str
+    opponent: str
+    score_share: list[Estimate]
+    paper_score: list[Estimate]
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    rounds: list[int]  # of adaptation before each stage
+    overall: list[Curve]
+    by_opponent: list[Curve]
+
+    def to_json(self) -> dict[str, Any]:
+        def plain(curve: Curve) -> dict[str, Any]:
+            stages = {
+                name: [one._asdict() for one in getattr(curve, name)]
+                for name in ("score_share", "paper_score")
+            }
+            return vars(curve) | stages
+
+        curves = {
+            name: [plain(curve) for curve in getattr(self, name)] for name in ("overall", "by_opponent")
+        }
+        return {"rounds": self.rounds, **curves}
+
+
+def adaptation_curves(
+    run: Run,
+    untrained: Policy,
+    baseline: Run | None,
+    seen: Mapping[str, bool],
+    plan: AdaptingPlan,
+    seed: int,
+    threads: int | None,
+    progress: Callable[[float], object],
+) -> Adaptation:
+    """Every learner adapts on the same number of rounds, from the same seeds. `seen` lists the opponents."""
+    learners: list[tuple[str, Run, Policy, Means]] = [
+        ("trained, gradient steps", run, run.policy, "gradient"),
+        ("trained, PPO fine-tuning", run, run.policy, "ppo"),
+        ("random start, PPO fine-tuning", run, untrained, "ppo"),
+    ]
+    if run.policy.controls.remembers:
+        learners.insert(0, ("trained, memory alone", run, run.policy, "memory"))
+    if baseline:
+        learners.insert(-1, ("baseline, PPO fine-tuning", baseline, baseline.policy, "ppo"))
+    overall, by_opponent, is_seen = [], [], np.array(list(seen.values()))
+    for label, source, policy, means in learners:
+        game = run.settings.model_dump(include={"rules", "field", "team_size", "battle_rounds"})
+        if means == "memory":
+            game["battle_rounds"] = (plan.steps + 1) * plan.step_rounds
+        tasks = TankTasks(source.settings.model_copy(update=game), list(seen), threads)
+        scores = []
+        for task in range(len(seen)):
+            scores.append(list(_stages(tasks, task, policy, means, plan, seed)))
+            progress((len(by_opponent) + 1) / (len(learners) * len(seen)))
+            by_opponent.append(_curve(label, tasks.names[task], np.array(scores[-1])))
+        for kind, chosen in (("seen", is_seen), ("unseen", ~is_seen)):
+            if chosen.any():
+                overall.append(_curve(label, kind, np.array(scores)[chosen].mean(axis=0)))
+    return Adaptation([stage * plan.step_rounds for stage in range(plan.steps + 1)], overall, by_opponent)
+
+
+def _stages(
+    tasks: TankTasks, task: int, policy: Policy, means: Means, plan: AdaptingPlan, seed: int
+) -> Iterator[np.ndarray]:
+    """For each stage, the mean statistics of its rounds: [repeats, statistics]."""
+    parameters, own_seed = dict(policy.parameters), int(stream_seeds(seed, task + 1, 1)[-1])
+    if means == "memory":
+        seeds = stream_seeds(own_seed, plan.repeats).tolist()
+        battles = tasks.collect(
+            [Request(task, parameters, tasks.settings.battle_rounds, one) for one in seeds]
+        )
+        for stage in range(plan.steps + 1):
+            part = slice(stage * plan.step_rounds, (stage + 1) * plan.step_rounds)
+            yield np.array([_means(batch, part) for batch in battles])
+        return
+    from counterplay.learn.tuning import adaptation_stages  # Loads JAX.
+
+    for played in adaptation_stages(
+        tasks, [task] * plan.repeats, parameters, tasks.settings,
+        episodes=plan.step_rounds, steps=plan.steps, by=means, seed=own_seed,
+    ):  # fmt: skip
+        yield np.array([_means(batch, slice(None)) for _, batch in played])
+
+
+def _means(batch: Batch, rounds: slice) -> list[float]:
+    return [batch.statistics[name][rounds].mean() for name in _STATISTICS]
+
+
+def _curve(learner: str, opponent: str, stages: np.ndarray) -> Curve:
+    """`stages` is [stages, repeats, statistics]."""
+    own, theirs, paper = np.moveaxis(stages, -1, 0)
+    shares = [ratio_interval(top, bottom) for top, bottom in zip(own, own + theirs, strict=True)]
+    return Curve(learner, opponent, shares, [mean_interval(stage) for stage in paper])
