@@ -136,4 +136,4 @@ def _descend(state: State, remaining: float) -> int:
         goes_right = (remaining >= left) & (state.tree[node + _ONE] > 0.0)
         remaining -= left * goes_right
         node += np.uint64(goes_right)
-    return min(np.int64(node) - leaf_of(state, 0), state.head.count - 1)
+    return min(int(np.int64(node)) - leaf_of(state, 0), state.head.count - 1)
