@@ -1,5 +1,7 @@
 """`counterplay battle`"""
 
+from pathlib import Path
+
 from counterplay.cli.display import percent, points, print_json, print_table, progress_bar
 
 
@@ -12,6 +14,8 @@ def main(
     rules: str = "classic",
     seed: int = 0,
     threads: int | None = None,
+    engine: str = "native",
+    robocode: Path | None = None,
     json: bool = False,
 ) -> None:
     """Play bots and trained teams against each other.
@@ -25,6 +29,8 @@ def main(
         rules: classic, or paper (no team leader, 100 shells a tank).
         seed: The same seed gives the same result on any number of threads.
         threads: By default, one for each core.
+        engine: native, or robocode for the real Java game, where a side may also be a robot jar.
+        robocode: The folder of a Robocode install. By default $ROBOCODE_HOME, or Debian's package.
         json: Print one JSON object.
     """
     from counterplay.training.battles import battle
@@ -38,6 +44,8 @@ def main(
             rules=rules,
             seed=seed,
             threads=threads,
+            engine=engine,
+            robocode=robocode,
             progress=bar.advance,
         )
     if json:
