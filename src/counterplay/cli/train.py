@@ -1,17 +1,27 @@
 """`counterplay train`"""
 
 from pathlib import Path
+from typing import Any
 
 from counterplay.cli.display import print_json, progress_bar
 from counterplay.cli.evaluate import print_evaluation
+from counterplay.learn.settings import parse_settings
 from counterplay.training.evaluation import evaluate
 from counterplay.training.loop import Progress
 from counterplay.training.settings import TrainSettings
 from counterplay.training.teams import DEFAULT_FOLDER, train
 
 
+class Flags(TrainSettings):
+    """What to train for, and how. An episode is a round."""
+
+    def __init__(self, episodes: int, **given: Any) -> None:
+        # Checked first by our own function, whose messages are plainer than Pydantic's.
+        super().__init__(**parse_settings(TrainSettings, {"rounds": episodes, **given}).model_dump())
+
+
 def main(
-    settings: TrainSettings, out: Path = Path(DEFAULT_FOLDER), threads: int | None = None, json: bool = False
+    settings: Flags, out: Path = Path(DEFAULT_FOLDER), threads: int | None = None, json: bool = False
 ) -> None:
     """Train a tank team, then show how it does against each sample bot.
 

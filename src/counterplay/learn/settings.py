@@ -14,6 +14,7 @@ METHODS = {
     "maml": "counterplay.learn.maml:MAML",
     "e-maml": "counterplay.learn.e_maml:EMAML",
     "mwl-maml": "counterplay.learn.mwl_maml:MWLMAML",
+    "adaptive": "counterplay.learn.adaptive:Adaptive",
 }
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -27,7 +28,7 @@ class LearnSettings(Settings):
     """How a policy is trained."""
 
     method: str = "ppo"
-    """The learning method: ppo, maml, e-maml or mwl-maml."""
+    """The learning method: ppo, maml, e-maml, mwl-maml or adaptive."""
     episodes: int = Field(50_000, ge=1, le=10**10)
     """The budget: every episode played, for whatever purpose."""
     seed: int = Field(0, ge=0, lt=2**63)
@@ -88,6 +89,11 @@ class LearnSettings(Settings):
     """MWL-MAML: the share of a task's episodes that is spent on learning the weights."""
     look_ahead_step_size: float = Field(0.01, gt=0, le=1000)
     """MWL-MAML: the size of the plain gradient step after which task weights are judged."""
+
+    bandit_draws: int = Field(10, ge=1, le=100_000)
+    """Adaptive: how many times in an update the bandit picks a task."""
+    bandit_exploration: float = Field(0.3, gt=0, le=1)
+    """Adaptive: the share of its picks that is spread evenly over the tasks (EXP3's gamma)."""
 
     @field_validator("method")
     @classmethod

@@ -25,17 +25,15 @@ from counterplay.tanks.pilot.network import ACTIVATIONS, NETWORK
 from counterplay.tanks.pilot.policy import Controls, Policy
 from counterplay.tanks.pilot.sensing import perceive, start_pilot
 from counterplay.tanks.pilot.state import NO_PILOT, PILOT
+from counterplay.tanks.rewards import ACCOUNT, open_account, update_account, withdraw
 
 Driver = type[Robot] | Policy | Controls
 Sides = Sequence[Sequence[Driver]]
 
-POINTS_PER_REWARD = 100.0
-
 ARENA = record(
     rounds_left="i8",  # in this battle
     failed="?",  # a bot's program has
-    rewarded=("f8", rules.MAX_TANKS),  # the part of each tank's worth already handed out
-    final_worth=("f8", rules.MAX_TANKS),
+    accounts=(ACCOUNT, rules.MAX_TANKS),
     networks=(NETWORK, rules.MAX_TANKS),
     pilots=(PILOT, rules.MAX_TANKS),
     programs=(PROGRAM, rules.MAX_TANKS),
@@ -138,7 +136,7 @@ def begin_round(arena: Record, memory: int) -> None:
 @kernel
 def wake_drivers(arena: Record, memory: int) -> None:
     for index in range(arena.battle.tank_count):
-        arena.rewarded[index] = 0.0
+        open_account(arena.accounts[index])
         if arena.pilots[index].controls == NO_PILOT:
             start_program(arena.programs[index], arena.battle.tanks[index], memory)
             arena.failed |= arena.programs[index].failed
@@ -159,7 +157,7 @@ def advance(arena: Record, memory: int, until: int) -> None:
             tank, program = battle.tanks[index], arena.programs[index]
             if not tank.alive:
                 if battle.died >> index & 1:
-                    arena.final_worth[index] = _worth(battle, index)
+                    update_account(arena.accounts[index], battle, index)
                     end_program(program, tank, memory)
             elif arena.pilots[index].controls == NO_PILOT:
                 continue_program(program, tank, memory)
@@ -168,23 +166,15 @@ def advance(arena: Record, memory: int, until: int) -> None:
             arena.failed |= program.failed
 
 
-@kernel
-def _worth(battle: Record, index: int) -> float:
-    """The survival and bullet points that a tank has won, less the damage and points it has given away."""
-    tank, score = battle.tanks[index], battle.scores[index]
-    worth = score.survival + score.last_survivor + score.bullet_damage
-    for other in range(battle.tank_count):
-        enemy = battle.tanks[other]
-        worth -= battle.tallies[other, index]
-        if enemy.side != tank.side and enemy.alive and not tank.alive:
-            worth -= rules.SURVIVAL_POINTS + battle.scores[other].last_survivor
-    return worth
+@inlined
+def take_points(arena: Record, index: int) -> tuple[float, float]:
+    """What a tank has won and given away since this was last called for it. After its death, nothing."""
+    if arena.battle.tanks[index].alive:
+        update_account(arena.accounts[index], arena.battle, index)
+    return withdraw(arena.accounts[index])
 
 
 @inlined
 def take_reward(arena: Record, index: int) -> float:
-    """What a tank has earned since this was last called for it. After its death, that is nothing."""
-    worth = _worth(arena.battle, index) if arena.battle.tanks[index].alive else arena.final_worth[index]
-    reward = (worth - arena.rewarded[index]) / POINTS_PER_REWARD
-    arena.rewarded[index] = worth
-    return reward
+    won, given = take_points(arena, index)
+    return won - given

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from counterplay.core.compiling import Record, entry, inlined, kernel
-from counterplay.tanks.arena import Arenas, address_of, advance, begin_battle, begin_round, take_reward
+from counterplay.tanks.arena import Arenas, address_of, advance, begin_battle, begin_round, take_points
 from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.state import SCORE, record
 from counterplay.tanks.pilot.controls import act
@@ -24,7 +24,7 @@ ROUND = record(
 )
 
 # The columns of a log's row. The observation takes all the rest.
-REWARD, LOG_PROBABILITY, FIRST_ACTION = 0, 1, 2
+WON, GIVEN, LOG_PROBABILITY, FIRST_ACTION = range(4)
 FIRST_OBSERVATION = FIRST_ACTION + RAW_ORDERS
 
 
@@ -92,7 +92,7 @@ def _play_rounds(
                     log_probability = decide(arena, index, weights)
                     if index < len(rows):
                         if result.steps[index]:
-                            rows[index, logged[index] - 1, REWARD] = take_reward(arena, index)
+                            _log_points(rows[index, logged[index] - 1], arena, index)
                         _log_decision(rows[index, logged[index]], pilot, log_probability)
                         logged[index] += 1
                         result.steps[index] += 1
@@ -105,7 +105,7 @@ def _play_rounds(
         for index in range(battle.tank_count):
             result.scores[index] = battle.scores[index]
         for index in range(len(rows)):
-            rows[index, logged[index] - 1, REWARD] = take_reward(arena, index)
+            _log_points(rows[index, logged[index] - 1], arena, index)
             if battle.tanks[index].alive and not battle.decided:
                 result.truncated[index] = True
                 observe(arena.pilots[index], battle.tanks[index])
@@ -127,6 +127,11 @@ def decide(arena: Record, index: int, weights: np.ndarray) -> float:
     log_probability = choose(pilot, arena.networks[index], weights, arena.activations)
     act(pilot, tank)
     return log_probability
+
+
+@kernel
+def _log_points(row: np.ndarray, arena: Record, index: int) -> None:
+    row[WON], row[GIVEN] = take_points(arena, index)
 
 
 @kernel

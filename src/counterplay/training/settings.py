@@ -30,6 +30,8 @@ class GameSettings(Settings):
     """Turns between tactical decisions."""
     memory: Literal["auto", "on", "off"] = "auto"
     """Whether the policy sees running statistics about its opponent. auto is on for the adaptive method."""
+    reward: Literal["share", "score"] = "share"
+    """What training raises: the team's share of all points, or its own score as the paper counts it."""
     battle_rounds: int = Field(10, ge=1, le=10_000)
     """Rounds in a battle, through which bots and the policy remember."""
     turn_limit: int = Field(4000, ge=1, le=100_000)

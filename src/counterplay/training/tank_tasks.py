@@ -14,6 +14,7 @@ from counterplay.tanks import rounds, scoring
 from counterplay.tanks.arena import Arenas, Driver
 from counterplay.tanks.bots.programs import PAPER_BOTS
 from counterplay.tanks.pilot.policy import Policy
+from counterplay.tanks.rewards import caution_for
 from counterplay.training.entrants import parse_team
 from counterplay.training.run import spec_of
 from counterplay.training.settings import TrainSettings
@@ -98,11 +99,14 @@ class TankTasks:
         tally = np.concatenate(
             [scoring.tally_rounds(results, self._templates[0].sides) for results, _ in outcomes]
         )
+        own, theirs = tally[:, 0, scoring.POINTS], tally[:, 1, scoring.POINTS]
+        by_share = self.settings.reward == "share"
+        caution = caution_for(own.sum(), theirs.sum()) if by_share else 0.0
         return Batch(
             observations=column(slice(rounds.FIRST_OBSERVATION, None)),
             actions=column(slice(rounds.FIRST_ACTION, rounds.FIRST_ACTION + self.spec.action_size)),
             log_probabilities=column(rounds.LOG_PROBABILITY),
-            rewards=column(rounds.REWARD),
+            rewards=(1 - caution) * column(rounds.WON) - caution * column(rounds.GIVEN),
             lengths=by_trajectory("steps"),
             truncated=by_trajectory("truncated").astype(bool),
             final_observations=np.concatenate(
@@ -110,8 +114,9 @@ class TankTasks:
             ),
             episode=np.concatenate([np.tile(np.arange(*ends), size) for ends in itertools.pairwise(starts)]),
             statistics={
-                "score": tally[:, 0, scoring.POINTS],
-                "opponent_score": tally[:, 1, scoring.POINTS],
+                "success": (own + 1) / (own + theirs + 2) if by_share else tally[:, 0, scoring.PAPER_POINTS],
+                "score": own,
+                "opponent_score": theirs,
                 "paper_score": tally[:, 0, scoring.PAPER_POINTS],
                 "bullet_damage": tally[:, 0, scoring.BULLET_DAMAGE],
                 "won": tally[:, 0, scoring.WINS],

@@ -1,0 +1,44 @@
+"""Each tank's account of the points it wins and gives away, from which rewards are made."""
+
+from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.tanks.engine import rules
+from counterplay.tanks.engine.state import record
+
+POINTS_PER_REWARD = 100.0
+# Short of 0 and 1, so that scoring and not being hit both always count.
+_LEAST_CAUTION, _MOST_CAUTION = 0.2, 0.85
+
+ACCOUNT = record(won="f8", given="f8", won_withdrawn="f8", given_withdrawn="f8")
+
+
+@inlined
+def open_account(account: Record) -> None:
+    account.won = account.given = account.won_withdrawn = account.given_withdrawn = 0.0
+
+
+@kernel
+def update_account(account: Record, battle: Record, index: int) -> None:
+    """Won: the tank's score as the paper counts it. Given: damage from enemies, and the points for its death."""
+    tank, score = battle.tanks[index], battle.scores[index]
+    account.won, account.given = score.survival + score.last_survivor + score.bullet_damage, 0.0
+    for other in range(battle.tank_count):
+        enemy = battle.tanks[other]
+        account.given += battle.tallies[other, index]
+        if enemy.side != tank.side and enemy.alive and not tank.alive:
+            account.given += rules.SURVIVAL_POINTS + battle.scores[other].last_survivor
+
+
+@inlined
+def withdraw(account: Record) -> tuple[float, float]:
+    won, given = account.won - account.won_withdrawn, account.given - account.given_withdrawn
+    account.won_withdrawn, account.given_withdrawn = account.won, account.given
+    return won / POINTS_PER_REWARD, given / POINTS_PER_REWARD
+
+
+def caution_for(own_points: float, their_points: float) -> float:
+    """The c for which the reward (1 - c) won - c given raises the score share.
+
+    The share s = A / (A + B) changes in proportion to (1 - s) dA - s dB, so c is the share itself.
+    """
+    share = (own_points + 1) / (own_points + their_points + 2)
+    return float(min(max(share, _LEAST_CAUTION), _MOST_CAUTION))
