@@ -10,6 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, register_jitable
 
@@ -72,6 +73,7 @@ def _build(robot: type[Robot]) -> Bot:
     scope = {
         "__name__": __name__,
         "FAILED": FAILED,
+        "clear": _clear,
         "variables_at": _caster(variables),
         **translation.constants,
     }
@@ -97,6 +99,16 @@ def _caster(variables: np.dtype) -> Any:
         return record_type(types.int64), generate
 
     return variables_at
+
+
+@intrinsic
+def _clear(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, view.data, builder.mul(view.nitems, view.itemsize), 0)
+        return context.get_dummy_value()
+
+    return types.none(array), generate
 
 
 def _digest(translation: Translation) -> str:

@@ -96,6 +96,8 @@ class Translation:
                 value, when = value.first_value, runtime.NEW_BATTLE
             if not isinstance(value, np.ndarray):
                 code[when] += f"\nself.{name} = {self.constant(value)}"
+            elif not any(value.tobytes()):
+                code[when] += f"\nclear(self.{name})"
             else:
                 # A loop compiles several times faster than a slice assignment.
                 cell = f"self.{name}.flat[index]"

@@ -1,6 +1,7 @@
 """The built-in bots, by name."""
 
 from counterplay.tanks.bots.programs import paper, unseen
+from counterplay.tanks.bots.programs.surfer import Surfer
 from counterplay.tanks.bots.robot import Robot
 
 
@@ -19,4 +20,4 @@ UNSEEN_BOTS = _by_name(
     unseen.SittingDuck,
 )
 SAMPLE_BOTS = PAPER_BOTS | UNSEEN_BOTS
-BOTS = SAMPLE_BOTS
+BOTS = SAMPLE_BOTS | _by_name(Surfer)

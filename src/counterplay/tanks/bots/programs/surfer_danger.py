@@ -1,0 +1,153 @@
+"""The enemy's waves: found from drops in its energy, and weighed by where its earlier bullets struck."""
+
+import math
+
+import numpy as np
+
+from counterplay.core.compiling import Record
+from counterplay.tanks.bots.programs.surfer_memory import (
+    BINS,
+    MEMORY,
+    WAVE,
+    blur,
+    factor_of,
+    launch,
+    place_of,
+    recall,
+    remember,
+)
+from counterplay.tanks.bots.programs.surfer_radar import TRACK, Watcher, follow
+from counterplay.tanks.bots.robot import Event, kept
+from counterplay.tanks.engine.rules import (
+    HALF_BOX,
+    MAX_POWER,
+    MAX_TANKS,
+    MIN_POWER,
+    TOP_SPEED,
+    bullet_damage,
+    bullet_speed,
+)
+from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.pilot.state import LINEAR
+from counterplay.tanks.pilot.waves import aim_heading, gap_to, guess_factor, length
+
+ENEMY_WAVES = 16
+HISTORY = 16
+HEAD_ON_AIM, LINEAR_AIM, CIRCULAR_AIM = range(3)
+
+DANGER_TOLERANCE = 0.6
+DANGER_BLUR = 2.0
+SIMPLE_AIM_WEIGHT = 1.0
+SIMPLE_AIM_STEP = 0.2
+RANDOM_AIM_WEIGHT = 0.2
+BYSTANDER_WEIGHT = 0.4
+
+
+class WaveReader(Watcher):
+    history = np.zeros(HISTORY, TRACK)  # its own last turns
+    enemy_waves = np.zeros(ENEMY_WAVES, WAVE)
+    waves_found: int = 0
+    # For each wave, the danger summed up to each bin. The last is 0 until the wave is weighed.
+    dangers = kept(np.zeros((ENEMY_WAVES, BINS + 1)))
+    wounds = kept(np.zeros(1, MEMORY))
+    simple_aims = kept(np.tile([0.6, 0.15, 0.15], (MAX_TANKS, 1)))  # how often each explained a hit
+    must_plan = True
+
+    def note_self(self) -> None:
+        tank, own = self.tank, self.history[self.time % HISTORY]
+        self.history[self.time % HISTORY] = self.history[(self.time - 1) % HISTORY]
+        follow(own, self.time, tank.x, tank.y, tank.heading, tank.velocity)
+
+    def sight(self, event: Event, time: int) -> None:
+        track = self.tracks[event.other]
+        if track.dead or (track.known and track.seen >= time):
+            return
+        if not track.known:
+            self.must_plan = True
+        elif not self.is_teammate(event.other):
+            drop = track.energy - event.energy
+            if event.velocity == 0 and abs(track.velocity) > 2 and self.is_at_wall(event.x, event.y):
+                crash = min(abs(track.velocity) + 1, TOP_SPEED) / 2 - 1
+                drop -= crash if drop > crash - 0.51 else 0.0
+            if MIN_POWER - 0.01 < drop < MAX_POWER + 0.01 and time >= track.reloaded:
+                self.add_enemy_wave(event, time, drop)
+        follow(track, time, event.x, event.y, math.radians(event.heading), event.velocity)
+        track.energy = event.energy
+
+    def is_at_wall(self, x: float, y: float) -> bool:
+        return min(x, y, self.field_width - x, self.field_height - y) < HALF_BOX + 0.01
+
+    def add_enemy_wave(self, event: Event, time: int, power: float) -> None:
+        track = self.tracks[event.other]
+        earliest = max(track.seen + 1, track.reloaded)
+        fired = max((earliest + time) // 2, self.time - HISTORY + 3)
+        track.reloaded = earliest + int(10 + 2 * power)
+        share = (fired - 1 - track.seen) / (time - track.seen)
+        x, y = track.x + share * (event.x - track.x), track.y + share * (event.y - track.y)
+        index = self.waves_found % ENEMY_WAVES
+        self.waves_found += 1
+        wave, own = self.enemy_waves[index], self.history[(fired - 2) % HISTORY]
+        wave.enemy, wave.time = event.other, fired - 1
+        launch(wave, self.tank, x, y, bullet_speed(power), own)
+        wave.chosen = factor_of(wave, aim_heading(wave, self.tank, own, LINEAR, 0.0))
+        wave.damage = bullet_damage(power) * (1.0 if self.is_nearest_to(event.other) else BYSTANDER_WEIGHT)
+        self.dangers[index, BINS] = 0.0
+        self.must_plan |= self.enemies < 3
+
+    def is_nearest_to(self, enemy: int) -> bool:
+        shooter, distance = self.tracks[enemy], self.distance_to(enemy)
+        for other in range(self.tank.tank_count):
+            track = self.tracks[other]
+            is_prey = track.known and other != enemy and (self.tank.teammates == 0 or self.is_teammate(other))
+            if is_prey and length(track.x - shooter.x, track.y - shooter.y) < 0.8 * distance:
+                return False
+        return True
+
+    def learn_from_hit(self, event: Event) -> None:
+        found, least = NOBODY, 80.0
+        for index in range(ENEMY_WAVES):
+            wave = self.enemy_waves[index]
+            self.dangers[index, BINS] = 0.0
+            if wave.enemy == event.other and abs(wave.speed - bullet_speed(event.power)) < 1:
+                gap = abs(gap_to(wave, self.time, self.x, self.y))
+                if gap < least:
+                    found, least = index, gap
+        if found == NOBODY:
+            return
+        wave = self.enemy_waves[found]
+        wave.flying, self.must_plan = False, True
+        factor = factor_of(wave, math.radians(event.heading))
+        if abs(factor - guess_factor(wave, self.x, self.y)) > 1:
+            return
+        remember(self.wounds[0], wave, factor)
+        for aim in range(3):
+            fit = 1 / (1 + ((factor - _simple_aim(wave, aim)) / 0.1) ** 2)
+            self.simple_aims[wave.enemy, aim] += SIMPLE_AIM_STEP * (fit - self.simple_aims[wave.enemy, aim])
+
+    def weigh(self, index: int) -> None:
+        wave, danger = self.enemy_waves[index], self.dangers[index]
+        if danger[BINS] > 0:
+            return
+        recall(self.wounds[0], wave, DANGER_TOLERANCE, danger)
+        for aim in range(3):
+            weight = SIMPLE_AIM_WEIGHT * self.simple_aims[wave.enemy, aim]
+            danger[int(place_of(_simple_aim(wave, aim)))] += weight
+        blur(danger, DANGER_BLUR)
+        total = 0.0
+        for place in range(BINS):
+            danger[place], total = total, total + danger[place] + RANDOM_AIM_WEIGHT / BINS
+        danger[BINS] = total
+
+    def danger_between(self, index: int, low: float, high: float) -> float:
+        """The chance that a weighed wave's bullet lies between two guess factors."""
+        return (self.danger_below(index, high) - self.danger_below(index, low)) / self.dangers[index, BINS]
+
+    def danger_below(self, index: int, factor: float) -> float:
+        place = place_of(factor)
+        whole = int(place)
+        below = self.dangers[index, whole]
+        return below + (place - whole) * (self.dangers[index, whole + 1] - below)
+
+
+def _simple_aim(wave: Record, aim: int) -> float:
+    return 0.0 if aim == HEAD_ON_AIM else wave.chosen if aim == LINEAR_AIM else wave.circular
