@@ -12,6 +12,7 @@ from counterplay.learn.network import act
 from counterplay.learn.settings import parse_settings
 from counterplay.learn.tasks import Spec
 from counterplay.tanks.pilot.policy import Controls, Policy
+from counterplay.tanks.pilot.state import SIZE_WITH_MEMORY
 from counterplay.training.folder import RunFolder
 from counterplay.training.settings import TrainSettings
 
@@ -43,17 +44,23 @@ class Run:
         return self.folder.metrics()
 
     def act(self, observation: ArrayLike, random: np.random.Generator | None = None) -> np.ndarray:
-        """Draws an action for an environment's observation, or one for each row of a batch."""
-        spec, seen = spec_of(self.policy.controls), np.asarray(observation, np.float32)
-        if seen.shape[-1:] != (spec.observation_size,) or not np.isfinite(seen).all():
+        """Draws an action for an environment's observation, or one for each row of a batch.
+
+        The memory of the opponent comes last in an observation, and a policy without memory leaves it unread.
+        """
+        controls, seen = self.policy.controls, np.asarray(observation, np.float32)
+        spec, sizes = spec_of(controls), {controls.observation_size, SIZE_WITH_MEMORY}
+        if seen.ndim == 0 or seen.shape[-1] not in sizes:
             raise InputError(
-                f"{self.path} takes observations of {spec.observation_size} finite numbers, from an "
-                f"environment with {self.policy.controls}. This one has shape {seen.shape}."
+                f"{self.path} takes observations of {' or '.join(map(str, sorted(sizes)))} numbers, as "
+                f"an environment with memory=True gives. This one has shape {seen.shape}."
             )
-        rows = seen.reshape(-1, spec.observation_size)
+        if not np.isfinite(seen).all():
+            raise InputError("The observation holds NaN or infinity.")
+        rows = seen.reshape(-1, seen.shape[-1])[:, : spec.observation_size]
         actions, _ = act(dict(self.policy.parameters), spec, rows, random or self._random)
         actions = actions.astype(np.int64) if spec.choices else actions.clip(-1, 1)
-        return actions.reshape(*seen.shape[:-1], -1)
+        return actions.reshape(*seen.shape[:-1], spec.action_size)
 
     @cached_property
     def _random(self) -> np.random.Generator:

@@ -1,0 +1,204 @@
+"""Stepping many battles from one learner's decision to the next, in compiled code."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from counterplay.core.compiling import Record, entry, inlined, kernel
+from counterplay.core.streams import random_below, random_bits
+from counterplay.tanks.arena import address_of, advance, begin_battle, begin_round, take_reward
+from counterplay.tanks.engine.rules import MAX_TANKS
+from counterplay.tanks.engine.state import record, total_score
+from counterplay.tanks.pilot.controls import act
+from counterplay.tanks.pilot.observation import observe
+from counterplay.tanks.pilot.state import RAW, TACTICAL_CHOICES
+from counterplay.tanks.rounds import decide, is_due
+
+BAD_ACTION, BOT_FAILED = -1, -2
+
+# What one battle's environment keeps beside its arena.
+SLOT = record(
+    stream="u8",
+    battle_seed="u8",  # of the next battle
+    opponent="i8",
+    round="i8",
+    turns="i8",  # of the round that ended last
+    wants_battle="?",
+    wants_round="?",
+    over="?",
+)
+
+# What the latest step brought one learner. The last three are its side's, and are set when the round ends.
+OUTCOME = record(reward="f8", terminated="?", truncated="?", won="?", score="f8", opponent_score="f8")
+
+PLAN = record(battle_rounds="i8", turn_limit="i8", learners=("i8", MAX_TANKS))
+
+
+@entry
+def run_battles(
+    first: int,
+    end: int,
+    stepping: bool,
+    plans: np.ndarray,
+    arenas: np.ndarray,
+    words: np.ndarray,
+    templates: np.ndarray,
+    busy_bytes: np.ndarray,
+    memories: np.ndarray,
+    weights: np.ndarray,
+    slots: np.ndarray,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    outcomes: np.ndarray,
+) -> int:
+    """Begins a round in those of the battles `first` to `end` that want one, and may step the others.
+
+    Returns how many rounds began or ended, or BAD_ACTION, having changed nothing, or BOT_FAILED.
+    `words` is `arenas` as rows of integers, like `templates`. The last three are [battles, learners, ...].
+    """
+    plan, changes = plans[0], 0
+    if stepping and not _all_valid(actions, arenas[first].pilots[plan.learners[0]].controls == RAW):
+        return BAD_ACTION
+    for index in range(first, end):
+        arena, slot, memory = arenas[index], slots[index], address_of(memories, index)
+        if slot.wants_round:
+            if slot.wants_battle or arena.rounds_left == 0 or arena.failed:
+                slot.opponent, slot.wants_battle = random_below(slot, len(templates)), False
+                _restore(words[index], templates[slot.opponent])
+                begin_battle(arena, slot.battle_seed, plan.battle_rounds)
+                slot.battle_seed = random_bits(slot)
+            _begin(arena, slot, plan, memory, observations[index], outcomes[index])
+            changes += 1
+        elif stepping:
+            if index + 1 < end:
+                _fetch_ahead(words, index + 1, busy_bytes)
+            _step(arena, slot, plan, memory, weights, index, actions, observations, outcomes)
+            changes += slot.over
+        if arena.failed:
+            return BOT_FAILED
+    return changes
+
+
+@inlined
+def _all_valid(actions: np.ndarray, raw: bool) -> bool:
+    valid = True
+    for place in range(actions.shape[2]):
+        for battle in range(actions.shape[0]):
+            for learner in range(actions.shape[1]):
+                value = actions[battle, learner, place]
+                if raw:
+                    valid &= abs(value) <= 1
+                else:
+                    valid &= (value >= 0) & (value < TACTICAL_CHOICES[place]) & (value == np.floor(value))
+    return valid
+
+
+@kernel
+def _restore(words: np.ndarray, template: np.ndarray) -> None:
+    """Most of an arena is spare room. Pages of it that are never written take no memory."""
+    for place in range(len(words)):
+        if words[place] != template[place]:
+            words[place] = template[place]
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], function_type)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), generate
+
+
+@inlined
+def _fetch_ahead(words: np.ndarray, index: int, busy_bytes: np.ndarray) -> None:
+    """Many battles outgrow the cache, so the next one is loaded while this one plays."""
+    start = np.int64(words.ctypes.data) + index * words.strides[0]
+    for place in range(len(busy_bytes)):
+        _prefetch(start + busy_bytes[place])
+
+
+@kernel
+def _begin(
+    arena: Record, slot: Record, plan: Record, memory: int, observations: np.ndarray, outcomes: np.ndarray
+) -> None:
+    begin_round(arena, memory)
+    slot.round, slot.wants_round, slot.over = arena.battle.round_number, False, False
+    for learner in range(len(outcomes)):
+        outcome = outcomes[learner]
+        outcome.reward, outcome.terminated, outcome.truncated = 0.0, False, False
+        _look(arena, plan.learners[learner], observations[learner])
+
+
+@kernel
+def _step(
+    arena: Record,
+    slot: Record,
+    plan: Record,
+    memory: int,
+    weights: np.ndarray,
+    index: int,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    outcomes: np.ndarray,
+) -> None:
+    battle, until = arena.battle, plan.turn_limit
+    for learner in range(actions.shape[1]):
+        pilot, tank = arena.pilots[plan.learners[learner]], battle.tanks[plan.learners[learner]]
+        if tank.alive:
+            for place in range(actions.shape[2]):
+                pilot.action[place] = actions[index, learner, place]
+            act(pilot, tank)
+            until = min(until, pilot.next_decision)
+    _play_until(arena, memory, weights, until)
+    slot.over = True
+    for learner in range(actions.shape[1]):
+        number, outcome = plan.learners[learner], outcomes[index, learner]
+        if not outcome.terminated:
+            outcome.reward = take_reward(arena, number)
+            outcome.terminated = battle.decided or not battle.tanks[number].alive
+            outcome.truncated = battle.time >= plan.turn_limit and not outcome.terminated
+            slot.over &= outcome.terminated or outcome.truncated
+            _look(arena, number, observations[index, learner])
+    if slot.over:
+        # With the learners dead the others fight on, so that the round has a winner and bots learn from it.
+        _play_until(arena, memory, weights, plan.turn_limit)
+        slot.turns = battle.time
+        for learner in range(actions.shape[1]):
+            _note_result(battle, battle.tanks[plan.learners[learner]].side, outcomes[index, learner])
+
+
+@kernel
+def _play_until(arena: Record, memory: int, weights: np.ndarray, until: int) -> None:
+    battle = arena.battle
+    while battle.time < until and not battle.decided and not arena.failed:
+        next_stop = until
+        for number in range(battle.tank_count):
+            if is_due(arena, number):
+                decide(arena, number, weights)
+            if arena.networks[number].layers > 0 and battle.tanks[number].alive:
+                next_stop = min(next_stop, arena.pilots[number].next_decision)
+        advance(arena, memory, next_stop)
+
+
+@inlined
+def _look(arena: Record, number: int, observation: np.ndarray) -> None:
+    pilot = arena.pilots[number]
+    observe(pilot, arena.battle.tanks[number])
+    for place in range(len(observation)):
+        observation[place] = pilot.observation.vector[place]
+
+
+@inlined
+def _note_result(battle: Record, side: int, outcome: Record) -> None:
+    outcome.won, outcome.score, outcome.opponent_score = battle.winner == side, 0.0, 0.0
+    for number in range(battle.tank_count):
+        if battle.tanks[number].side == side:
+            outcome.score += total_score(battle.scores[number])
+        else:
+            outcome.opponent_score += total_score(battle.scores[number])
