@@ -1,4 +1,4 @@
-"""Java robots as users name them: `sample.Target`, `my.Bot_1.0.jar`, `many.jar:my.Bot` or `my.Bot_1.0.jar:2`."""
+"""Java robots as users name them: `sample.Target`, `my.Bot.jar`, `many.jar:my.Bot` or `my.Bot.jar:2`."""
 
 import os
 import re

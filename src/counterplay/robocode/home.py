@@ -1,0 +1,84 @@
+"""The scratch folder in which the game runs: its settings, and the robots and teams it may field."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from counterplay.core.errors import InputError, match_name
+from counterplay.robocode.install import Install
+from counterplay.robocode.robots import SAMPLE_PACKAGES, JavaRobot
+
+RELAY = JavaRobot(name="relay.Relay")
+PUPPETS = tuple(
+    JavaRobot(name=f"puppet.{name}") for name in ("Fuzzer", "Duelist", "Rammer", "Banger", "Spender", "Idler")
+)
+Team = Sequence[JavaRobot]
+
+_KEY_PLACE = b"--------the key goes here-------"
+KEY_LENGTH = len(_KEY_PLACE)
+# The game gives a robot this many nanoseconds a turn, and 300 times as many to start a round. It often
+# misses the signal that a robot has started, and then sits that second wait out. This value is two
+# years, so no turn is skipped, and 300 times it overflows a Java long to 2 ms, so no round stalls.
+_THINKING_TIME = (2**64 + 2_000_000) // 300
+
+
+def furnish(
+    home: Path, install: Install, teams: Sequence[Team], key: str
+) -> dict[tuple[JavaRobot, ...], str]:
+    """Returns the name by which the game knows each of `teams`. A team of one is a robot on its own."""
+    robots = home / "robots"
+    _write(home / "config" / "robocode.properties", f"robocode.cpu.constant={_THINKING_TIME}")
+    names, sources = {}, {}
+    for robot in dict.fromkeys(robot for team in teams for robot in team):
+        names[robot] = _add_robot(robots, install, robot, key)
+        source = robot.jar or "the game"
+        if sources.setdefault(names[robot], source) != source:
+            raise InputError(
+                f"Both {sources[names[robot]]} and {source} hold {robot.name}, and the game cannot tell them "
+                "apart. Package one with another version."
+            )
+    entrants = {}
+    for number, team in enumerate(teams):
+        name = names[team[0]] + "*" * (team[0] in (RELAY, *PUPPETS))
+        if len(team) > 1:
+            name, members = f"teams.Side{number}*", ",".join(names[robot] for robot in team)
+            _write(robots / "teams" / f"Side{number}.team", f"team.members={members}")
+        entrants[tuple(team)] = name
+    return entrants
+
+
+def _add_robot(robots: Path, install: Install, robot: JavaRobot, key: str) -> str:
+    robots.mkdir(exist_ok=True)
+    if robot.jar:
+        # Each jar gets a name of its own, because two may share one.
+        shutil.copyfile(robot.jar, robots / f"robot{hash(robot.jar) % 2**64}.jar")
+        return robot.name
+    if robot not in (RELAY, *PUPPETS):
+        name = match_name(robot.name, _samples(install), "sample robot")
+        package = name.partition(".")[0]
+        if not (robots / package).exists():
+            shutil.copytree(install.robots / package, robots / package, copy_function=shutil.copyfile)
+        return name
+    package, _, short = robot.name.partition(".")
+    (robots / package).mkdir(exist_ok=True)
+    for compiled in (install.classes() / package).iterdir():
+        (robots / package / compiled.name).write_bytes(
+            compiled.read_bytes().replace(_KEY_PLACE, key.encode())
+        )
+    _write(robots / package / f"{short}.properties", f"robot.classname={robot.name}")
+    return robot.name
+
+
+def _samples(install: Install) -> list[str]:
+    found = [path for package in SAMPLE_PACKAGES for path in (install.robots / package).glob("*.class")]
+    if not found:
+        raise InputError(f"The game's sample robots are missing from {install.robots}.")
+    described = [
+        path for path in found if path.with_suffix(".properties").exists() or "team" in path.parent.name
+    ]
+    return sorted(f"{path.parent.name}.{path.stem}" for path in described)
+
+
+def _write(path: Path, setting: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"{setting}\nrobocode.version=1.9.3.9\n", "latin-1")
