@@ -13,16 +13,35 @@ QUARTER_TURN = math.pi / 2
 _PI_SHORTFALL = math.sin(math.pi)
 
 _STEPS_PER_RADIAN = 64
-_STEP_ANGLES = np.arange(math.ceil(FULL_TURN * _STEPS_PER_RADIAN) + 1) / _STEPS_PER_RADIAN
-_SINES, _COSINES = np.sin(_STEP_ANGLES), np.cos(_STEP_ANGLES)
+_ROUNDER = 2.0**52 / _STEPS_PER_RADIAN
+
+
+def _tabulate_circle() -> np.ndarray:
+    """Each step's sine and cosine, then what rounding took off them. Worked in integers, to 128 bits."""
+    one = 1 << 128
+    terms = [(-1) ** (n // 2) * one // (math.factorial(n) * _STEPS_PER_RADIAN**n) for n in range(20)]
+    step_sine, step_cosine, sine, cosine, rows = sum(terms[1::2]), sum(terms[::2]), 0, one, []
+    for _ in range(math.ceil(FULL_TURN * _STEPS_PER_RADIAN) + 1):
+        rows.append(
+            [sine / one, cosine / one, *((exact - int(float(exact))) / one for exact in (sine, cosine))]
+        )
+        sine, cosine = (
+            (sine * step_cosine + cosine * step_sine) >> 128,
+            (cosine * step_cosine - sine * step_sine) >> 128,
+        )
+    return np.array(rows)
+
+
+_CIRCLE = _tabulate_circle()
 _ARCTANGENTS = np.arctan(np.arange(_STEPS_PER_RADIAN + 1) / _STEPS_PER_RADIAN)
 
 
 @inlined
 def absolute_angle(angle: float) -> float:
     """The same angle in [0, 2 pi]."""
-    if abs(angle) >= FULL_TURN:
-        angle = np.fmod(angle, FULL_TURN)
+    if 0 <= angle < FULL_TURN:
+        return angle
+    angle = np.fmod(angle, FULL_TURN) if abs(angle) >= FULL_TURN else angle
     return angle + FULL_TURN if angle < 0 else angle
 
 
@@ -36,15 +55,22 @@ def relative_angle(angle: float) -> float:
 
 
 @inlined
+def _nearest_step(value: float) -> tuple[np.uint64, float]:
+    """A table's row and the value it stands for. The sum has no bits finer than a step, so it rounds for us."""
+    rounded = value + _ROUNDER
+    return np.float64(rounded).view(np.uint64) & np.uint64(1023), rounded - _ROUNDER
+
+
+@inlined
 def unit_vector(heading: float) -> tuple[float, float]:
-    """Sine and cosine of a heading in [0, 2 pi], faster than the C library's but not to the last bit."""
-    step = np.uint64(np.int64(heading * _STEPS_PER_RADIAN + 0.5))
-    rest = heading - np.int64(step) / _STEPS_PER_RADIAN
+    """Sine and cosine of a heading in [0, 2 pi]: a third of the C library's time, and nearly always its bits."""
+    step, near = _nearest_step(heading)
+    rest = heading - near
     square = rest * rest
     sine = rest + rest * square * (-1 / 6 + square * (1 / 120))
-    cosine_less_one = square * (-1 / 2 + square * (1 / 24))
-    x, y = _SINES[step], _COSINES[step]
-    return x + (x * cosine_less_one + y * sine), y + (y * cosine_less_one - x * sine)
+    cosine_less_one = square * (-1 / 2 + square * (1 / 24 - square * (1 / 720)))
+    x, y, x_rest, y_rest = _CIRCLE[step, 0], _CIRCLE[step, 1], _CIRCLE[step, 2], _CIRCLE[step, 3]
+    return x + (x_rest + x * cosine_less_one + y * sine), y + (y_rest + y * cosine_less_one - x * sine)
 
 
 @inlined
@@ -58,12 +84,11 @@ def game_direction_of(x: float, y: float) -> float:
 
 @inlined
 def direction_of(x: float, y: float) -> float:
-    """The heading of a finite vector, in [-pi, pi]; faster still, but not to the last bit."""
+    """The heading of a finite vector, in [-pi, pi]; faster, but often off in the last bit."""
     steep = abs(x) > abs(y)
     short, long = (abs(y), abs(x)) if steep else (abs(x), abs(y) + 1e-300)
     ratio = short / long
-    step = np.uint64(np.int64(ratio * _STEPS_PER_RADIAN + 0.5))
-    near = np.int64(step) / _STEPS_PER_RADIAN
+    step, near = _nearest_step(ratio)
     rest = (ratio - near) / (1.0 + ratio * near)
     square = rest * rest
     angle = _ARCTANGENTS[step] + (rest + rest * square * (-1 / 3 + square * (1 / 5 - square * (1 / 7))))

@@ -14,6 +14,7 @@ from counterplay.tanks.engine.geometry import (
     absolute_angle,
     game_direction_of,
     relative_angle,
+    unit_vector,
 )
 from counterplay.tanks.engine.rules import BOX, HALF_BOX, clamp
 from counterplay.tanks.engine.state import HIT_ROBOT, HIT_WALL, NOBODY, add_event
@@ -72,13 +73,8 @@ def _move(battle: Record, tank: Record, may_ram: bool) -> None:
         if may_ram and tank.velocity != 0:
             _try_ram(battle, tank)
     tank.sweep = tank.radar_heading - radar
-    tank.scans |= (
-        (tank.sweep != 0)
-        | (tank.x != x)
-        | (tank.y != y)
-        | (tank.heading != heading)
-        | (tank.gun_heading != gun)
-    )
+    if tank.sweep != 0 or tank.x != x or tank.y != y or tank.heading != heading or tank.gun_heading != gun:
+        tank.scans = True
     tank.aligned = tank.scans & (gun == radar) & (tank.gun_heading == tank.radar_heading)
 
 
@@ -94,27 +90,33 @@ def _turn_body(tank: Record) -> None:
     if tank.radar_free_of_body:
         tank.radar_left -= step
     heading = absolute_angle(tank.heading + step)
+    face(tank, heading if tank.turn_left != 0 else _snapped(heading))
+
+
+@inlined
+def _snapped(heading: float) -> float:
     quarters = int(heading * (1 / QUARTER_TURN) + 0.5)
-    if (tank.turn_left == 0) & (abs(heading - quarters * QUARTER_TURN) < _NEAR_ZERO):
-        heading = quarters % 4 * QUARTER_TURN
-    face(tank, heading)
+    return quarters % 4 * QUARTER_TURN if abs(heading - quarters * QUARTER_TURN) < _NEAR_ZERO else heading
 
 
 @inlined
 def face(tank: Record, heading: float) -> None:
-    tank.heading, tank.ahead_x, tank.ahead_y = heading, math.sin(heading), math.cos(heading)
+    tank.heading = heading
+    tank.ahead_x, tank.ahead_y = unit_vector(heading)
 
 
 @inlined
 def _turn_gun_and_radar(tank: Record) -> None:
-    gun_step = clamp(tank.gun_left, -rules.GUN_RATE, rules.GUN_RATE)
-    tank.gun_left -= gun_step
-    if tank.radar_free_of_gun:
-        tank.radar_left -= gun_step
-    radar_step = clamp(tank.radar_left, -rules.RADAR_RATE, rules.RADAR_RATE)
-    tank.radar_left -= radar_step
-    tank.gun_heading = absolute_angle(tank.gun_heading + gun_step)
-    tank.radar_heading = absolute_angle(tank.radar_heading + gun_step + radar_step)
+    gun, radar = tank.gun_heading, tank.radar_heading
+    if tank.gun_left != 0:
+        step = clamp(tank.gun_left, -rules.GUN_RATE, rules.GUN_RATE)
+        gun, radar, tank.gun_left = gun + step, radar + step, tank.gun_left - step
+        if tank.radar_free_of_gun:
+            tank.radar_left -= step
+    if tank.radar_left != 0:
+        step = clamp(tank.radar_left, -rules.RADAR_RATE, rules.RADAR_RATE)
+        radar, tank.radar_left = radar + step, tank.radar_left - step
+    tank.gun_heading, tank.radar_heading = absolute_angle(gun), absolute_angle(radar)
 
 
 @inlined

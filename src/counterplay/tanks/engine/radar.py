@@ -4,6 +4,7 @@ import math
 
 from counterplay.core.compiling import Record, inlined, kernel
 from counterplay.tanks.engine.geometry import (
+    PI,
     game_direction_of,
     relative_angle,
     segment_meets_box,
@@ -20,21 +21,31 @@ def scan(battle: Record, tank: Record) -> None:
     if tank.sweep != 0:
         tank.radar_x, tank.radar_y = unit_vector(tank.radar_heading)
     right_x, right_y = tank.radar_x, tank.radar_y
-    if relative_angle(tank.sweep) < 0:
+    if (tank.sweep < 0) != (abs(tank.sweep) > PI):
         left_x, left_y, right_x, right_y = right_x, right_y, left_x, left_y
     left_slack = (HALF_BOX + 0.001) * (abs(left_x) + abs(left_y))
     right_slack = (HALF_BOX + 0.001) * (abs(right_x) + abs(right_y))
     for index in range(battle.tank_count):
         other = battle.tanks[index]
-        x, y = other.box_x - tank.x, other.box_y - tank.y
-        # One branch rules out nearly every tank.
-        near = (x * left_y - y * left_x >= -left_slack) & (x * right_y - y * right_x <= right_slack)
-        if near & other.alive & (index != tank.number) and _in_sector(x, y, left_x, left_y, right_x, right_y):
-            event = add_event(tank, SCAN, index)
-            describe(event, other)
-            x, y = other.x - tank.x, other.y - tank.y
-            event.distance = math.sqrt(x * x + y * y)
-            event.bearing = relative_angle(game_direction_of(x, y) - tank.heading)
+        if index != tank.number and other.alive:
+            x, y = other.box_x - tank.x, other.box_y - tank.y
+            # One branch, seldom taken, rules out nearly every tank.
+            beyond_left = x * left_y - y * left_x + left_slack
+            short_of_right = y * right_x - x * right_y + right_slack
+            if (beyond_left if beyond_left < short_of_right else short_of_right) >= 0:
+                _look_closely(tank, other, left_x, left_y, right_x, right_y)
+
+
+@kernel
+def _look_closely(
+    tank: Record, other: Record, left_x: float, left_y: float, right_x: float, right_y: float
+) -> None:
+    if _in_sector(other.box_x - tank.x, other.box_y - tank.y, left_x, left_y, right_x, right_y):
+        event = add_event(tank, SCAN, other.number)
+        describe(event, other)
+        x, y = other.x - tank.x, other.y - tank.y
+        event.distance = math.sqrt(x * x + y * y)
+        event.bearing = relative_angle(game_direction_of(x, y) - tank.heading)
 
 
 @inlined
@@ -47,8 +58,8 @@ def _in_sector(x: float, y: float, left_x: float, left_y: float, right_x: float,
     )
     return (
         inside
-        | segment_meets_box(RADAR_RANGE * left_x, RADAR_RANGE * left_y, x, y)
-        | segment_meets_box(RADAR_RANGE * right_x, RADAR_RANGE * right_y, x, y)
+        or segment_meets_box(RADAR_RANGE * left_x, RADAR_RANGE * left_y, x, y)
+        or segment_meets_box(RADAR_RANGE * right_x, RADAR_RANGE * right_y, x, y)
     )
 
 

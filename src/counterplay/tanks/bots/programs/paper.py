@@ -1,6 +1,9 @@
 """The five sample robots that the paper trains against."""
 
+import math
+
 from counterplay.tanks.bots.robot import AdvancedRobot, Event, Robot, wrap
+from counterplay.tanks.engine.orders import order_turn_cap
 
 
 class Walls(Robot):
@@ -135,12 +138,14 @@ class MyFirstJuniorRobot(Seesaw):
         await self.arc(100, int(event.bearing + 0.5) - 90)
 
     async def arc(self, distance: float, angle: float) -> None:
-        speed = min(8.0, 10 / (abs(angle) / distance + 0.75))
+        # The game goes through radians here, and the last bit can cost the next drive a turn.
+        radians = math.radians(angle)
+        speed = min(8.0, 10 / (abs(math.degrees(radians)) / distance + 0.75))
         self.set_speed_cap(speed)
         self.set_drive(distance)
         self.set_turn(angle)
         for _ in range(_arc_duration(distance, speed) + 1):
-            self.set_turn_cap(self.velocity * angle / distance)
+            order_turn_cap(self.tank, self.velocity * radians / distance)
             await self.wait()
         self.set_speed_cap(8)
         self.set_turn_cap(10)
