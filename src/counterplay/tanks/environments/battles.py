@@ -2,6 +2,8 @@
 
 import copy
 import itertools
+import math
+import mmap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -9,14 +11,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from counterplay.core.errors import InputError
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import thread_count
 from counterplay.tanks.arena import ARENA, Arenas
 from counterplay.tanks.environments import kernels
-from counterplay.tanks.environments.layout import busy_bytes, untouched_zeros
 from counterplay.tanks.environments.options import LEARNER, RENDER_MODES, Options, check_whole
 from counterplay.tanks.pilot.policy import Controls
 from counterplay.tanks.pilot.state import FEATURE_LIMIT
@@ -43,9 +44,9 @@ class Battles:
         plans = np.zeros(1, kernels.PLAN)
         plans[0].battle_rounds, plans[0].turn_limit = options.battle_rounds, options.turn_limit or NO_LIMIT
         plans[0].learners[: len(self.learners)] = self.learners
-        self._words = untouched_zeros((count, ARENA.itemsize // 8), np.int64)
+        self._words = _untouched_zeros((count, ARENA.itemsize // 8), np.int64)
         self.arenas = self._words.view(ARENA)[:, 0]
-        self._memories = untouched_zeros((count, max(one.memory.size for one in self._templates)), np.uint8)
+        self._memories = _untouched_zeros((count, max(one.memory.size for one in self._templates)), np.uint8)
         self.slots = np.zeros(count, kernels.SLOT)
         self.outcomes = np.zeros((count, len(self.learners)), kernels.OUTCOME)
         self.actions = np.zeros((*self.outcomes.shape, self.controls.action_size))
@@ -53,8 +54,8 @@ class Battles:
         weights = _share_weights(self._templates)
         templates = np.array([template.records.view(np.int64) for template in self._templates])
         self._arrays = (
-            plans, self.arenas, self._words, templates, busy_bytes(self._templates[0].drivers),
-            self._memories, weights, self.slots, self.actions, self.observations, self.outcomes,
+            plans, self.arenas, self._words, templates, self._memories, weights,
+            self.slots, self.actions, self.observations, self.outcomes,
         )  # fmt: skip
 
         threads = min(thread_count(options.threads), count * self.controls.period // _TURNS_PER_THREAD, count)
@@ -211,9 +212,16 @@ def _learners_of(templates: Sequence[Arenas]) -> list[int]:
 
 def _share_weights(templates: Sequence[Arenas]) -> np.ndarray:
     """Lays the templates' weights end to end, and points their networks at the new places."""
-    weights, start = untouched_zeros((sum(len(one.weights) for one in templates),), np.float32), 0
+    weights, start = _untouched_zeros((sum(len(one.weights) for one in templates),), np.float32), 0
     for template in templates:
         weights[start : start + len(template.weights)] = template.weights
         template.records["networks"]["offset"] += start
         start += len(template.weights)
     return weights
+
+
+def _untouched_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Zeros that start on a page, and take memory only where written. NumPy's come in pages of 2 MB."""
+    count = math.prod(shape)
+    room = mmap.mmap(-1, max(1, count * np.dtype(dtype).itemsize), access=mmap.ACCESS_COPY)
+    return np.frombuffer(room, dtype, count).reshape(shape)

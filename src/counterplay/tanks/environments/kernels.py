@@ -1,11 +1,6 @@
 """Stepping many battles from one learner's decision to the next, in compiled code."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from counterplay.core.compiling import Record, entry, inlined, kernel
 from counterplay.core.streams import random_below, random_bits
@@ -46,7 +41,6 @@ def run_battles(
     arenas: np.ndarray,
     words: np.ndarray,
     templates: np.ndarray,
-    busy_bytes: np.ndarray,
     memories: np.ndarray,
     weights: np.ndarray,
     slots: np.ndarray,
@@ -73,8 +67,6 @@ def run_battles(
             _begin(arena, slot, plan, memory, observations[index], outcomes[index])
             changes += 1
         elif stepping:
-            if index + 1 < end:
-                _fetch_ahead(words, index + 1, busy_bytes)
             _step(arena, slot, plan, memory, weights, index, actions, observations, outcomes)
             changes += slot.over
         if arena.failed:
@@ -102,25 +94,6 @@ def _restore(words: np.ndarray, template: np.ndarray) -> None:
     for place in range(len(words)):
         if words[place] != template[place]:
             words[place] = template[place]
-
-
-@intrinsic
-def _prefetch(_: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        function_type = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], function_type)
-        builder.call(function, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
-
-    return types.void(types.int64), generate
-
-
-@inlined
-def _fetch_ahead(words: np.ndarray, index: int, busy_bytes: np.ndarray) -> None:
-    """Many battles outgrow the cache, so the next one is loaded while this one plays."""
-    start = np.int64(words.ctypes.data) + index * words.strides[0]
-    for place in range(len(busy_bytes)):
-        _prefetch(start + busy_bytes[place])
 
 
 @kernel

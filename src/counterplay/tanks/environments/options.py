@@ -56,6 +56,10 @@ class Options:
         for name, highest in (("team_size", MAX_TANKS // 2), ("turn_limit", 10**9), ("threads", 1024)):
             if getattr(self, name) is not None:
                 check_whole(name, getattr(self, name), 1, highest)
+        for name, kinds in (("controls", str), ("rules", str), ("field", (str, tuple, list))):
+            if not isinstance(getattr(self, name), kinds):
+                usual = getattr(Options, name)
+                raise InputError(f"{name} must be text such as {usual!r}, not {getattr(self, name)!r}.")
         if self.memory not in (True, False):
             raise InputError(f"memory must be True or False, not {self.memory!r}.")
         if self.render_mode not in (None, *RENDER_MODES):
