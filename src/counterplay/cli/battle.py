@@ -16,6 +16,7 @@ def main(
     threads: int | None = None,
     engine: str = "native",
     robocode: Path | None = None,
+    replay: Path | None = None,
     json: bool = False,
 ) -> None:
     """Play bots and trained teams against each other.
@@ -31,6 +32,7 @@ def main(
         threads: By default, one for each core.
         engine: native, or robocode for the real Java game, where a side may also be a robot jar.
         robocode: The folder of a Robocode install. By default $ROBOCODE_HOME, or Debian's package.
+        replay: FILE.html for a page that replays the first rounds, or FILE.gif to animate the very first.
         json: Print one JSON object.
     """
     from counterplay.training.battles import battle
@@ -46,6 +48,7 @@ def main(
             threads=threads,
             engine=engine,
             robocode=robocode,
+            replay=replay,
             progress=bar.advance,
         )
     if json:
@@ -64,3 +67,5 @@ def main(
     for side, picks in zip(result.sides, result.picks, strict=True):
         if len(picks) > 1:
             print(f"Rounds played by each team of {side.name}: {', '.join(map(str, picks))}")
+    if replay:
+        print(f"The replay is in {replay}.")

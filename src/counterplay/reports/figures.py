@@ -73,6 +73,7 @@ def curve_panels(
             axes.set(xlabel=x_label, ylabel=y_label, ylim=y_range)
             if percent:
                 axes.yaxis.set_major_formatter(PercentFormatter(1))
+                axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             plots.append(inline_figure(figure, title))
     return legend(looks) + grid(*plots)
 

@@ -12,9 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from counterplay.core.files import write_atomically
+from counterplay.reports.palette import COLOURS
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart. Yellow is last: it is faint on white.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 MUTED = "#666666"
 
 STYLE: dict[Any, Any] = {

@@ -1,7 +1,8 @@
 """`counterplay.battle`: bots and trained teams against each other."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from counterplay.core.errors import InputError, match_name
@@ -9,6 +10,7 @@ from counterplay.robocode.robots import names_java_robot, parse_real_side
 from counterplay.tanks.engine.setup import Conditions, Field, parse_field
 from counterplay.tanks.match import BATTLE_ROUNDS, play_match
 from counterplay.tanks.scoring import BattleResult
+from counterplay.tanks.sides import Side
 from counterplay.training.entrants import parse_side
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ def battle(
     threads: int | None = None,
     engine: str = "native",
     robocode: str | os.PathLike[str] | None = None,
+    replay: str | os.PathLike[str] | None = None,
     progress: Callable[[int], object] = lambda rounds: None,
 ) -> BattleResult:
     """Plays `rounds` rounds in all, as battles of `battle_rounds`. The seed alone decides the result.
@@ -36,14 +39,44 @@ def battle(
 
     `engine="robocode"` plays in the real game, where a side may also be a robot jar. `robocode` is the
     folder of an install, if it is not Debian's package or $ROBOCODE_HOME.
+
+    `replay` names a .html page of the first rounds to write, or a .gif of the very first.
     """
     conditions = Conditions(*parse_field(field), rules)
     if match_name(engine, ENGINES, "engine") == "robocode":
+        if replay is not None:
+            raise InputError("Only the native engine records replays. Leave out --replay or --engine.")
         from counterplay.robocode.match import play_real_match
 
         parsed = [parse_real_side(side, parse_side) for side in sides]
         return play_real_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress, robocode)
     if java := robocode or next(filter(names_java_robot, sides), None):
         raise InputError(f"Only the real game can use {java}. Add --engine robocode.")
+    if replay is not None:
+        from counterplay.reports.replay import check_replay_path  # Most battles need no page.
+
+        replay = check_replay_path(replay)
     parsed = [parse_side(side) for side in sides]
-    return play_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress)
+    result = play_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress)
+    if replay is not None:
+        _write_replay(replay, parsed, conditions, rounds, battle_rounds, seed)
+    return result
+
+
+def _write_replay(
+    path: Path, sides: Sequence[Side], conditions: Conditions, rounds: int, battle_rounds: int, seed: int
+) -> None:
+    from counterplay.reports.replay import is_animation, write_replay
+    from counterplay.tanks.recording import MAX_ROUNDS, MAX_TURNS, record_match
+
+    most = 1 if is_animation(path) else MAX_ROUNDS
+    recording = record_match(sides, conditions, rounds, battle_rounds, seed, max_rounds=most)
+    shown = len(recording["rounds"])
+    write_replay(
+        path,
+        recording,
+        title=" vs ".join(side.name for side in sides),
+        subtitle=f"{conditions.width}×{conditions.height}, {conditions.rules} rules, seed {seed}",
+        note=f"Scored rounds shown: {shown} of {rounds:,}. "
+        f"A page holds the first {MAX_ROUNDS}, up to {MAX_TURNS:,} turns in all.",
+    )

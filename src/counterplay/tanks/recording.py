@@ -1,0 +1,238 @@
+"""Recording rounds turn by turn, as plain data for a replay. docs/replays.md lists the fields."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import repack_fields
+
+from counterplay.tanks.arena import Arenas, Driver
+from counterplay.tanks.engine import rules, state
+from counterplay.tanks.engine.setup import Conditions
+from counterplay.tanks.match import BATTLE_ROUNDS, battle_seeds, play_changing_sides
+from counterplay.tanks.pilot.state import NEVER, WAVES
+from counterplay.tanks.rounds import ROUND
+from counterplay.tanks.scoring import POINTS, tally_rounds
+from counterplay.tanks.sides import Side
+from counterplay.tanks.stepping import Stepper
+
+MAX_ROUNDS = 10
+MAX_TURNS = 15_000  # over all the rounds of one recording
+
+_TANK_FIELDS = ["x", "y", "heading", "gun_heading", "radar_heading", "energy", "shells", "alive"]
+_FATES = {state.ENDED_AT_WALL: "wall", state.ENDED_AT_TANK: "tank", state.ENDED_AT_BULLET: "bullet"}
+
+
+def record_match(
+    sides: Sequence[Side],
+    conditions: Conditions,
+    rounds: int,
+    battle_rounds: int = BATTLE_ROUNDS,
+    seed: int = 0,
+    max_rounds: int = MAX_ROUNDS,
+    max_turns: int = MAX_TURNS,
+) -> dict[str, Any]:
+    """The first rounds that `play_match` scores, given the same arguments.
+
+    The round that passes `max_turns` is the last. Its states stop there, but its result is the real one.
+    """
+    recorded: list[dict[str, Any]] = []
+    recorder = _Recorder(sides, max_turns)
+    for played in itertools.islice(recorder.play(conditions, rounds, battle_rounds, seed), max_rounds):
+        recorded.append({"title": f"Round {len(recorded) + 1}", **played})
+        if recorder.turns_left <= 0:
+            break
+    return {
+        "width": conditions.width,
+        "height": conditions.height,
+        "tank_size": rules.BOX,
+        "rounds": recorded,
+    }
+
+
+class _Recorder:
+    def __init__(self, sides: Sequence[Side], max_turns: int) -> None:
+        self.sides, self.turns_left = sides, max_turns
+
+    def play(
+        self, conditions: Conditions, rounds: int, battle_rounds: int, seed: int
+    ) -> Iterator[dict[str, Any]]:
+        template = Arenas([side.teams[0] for side in self.sides], conditions)
+        for number, battle_seed in enumerate(battle_seeds(seed, -(-rounds // battle_rounds))):
+            self.stepper = Stepper(template.copy(), int(battle_seed), battle_rounds)
+            count = min(battle_rounds, rounds - number * battle_rounds)
+            for _ in play_changing_sides(
+                self.sides, self.stepper.arenas, int(battle_seed), count, self._play_round
+            ):
+                yield self.latest
+
+    def _play_round(self) -> np.ndarray:
+        arenas, battle = self.stepper.arenas, self.stepper.arena.battle
+        self.stepper.begin_round()
+        film = _Film(arenas)
+        film.take()
+        while not film.decided[0]:
+            self.stepper.play_turn()
+            if self.turns_left > 0:
+                self.turns_left -= 1
+                film.take()
+        result = np.zeros(1, ROUND)
+        result["turns"], result["winner"], result["scores"] = battle.time, battle.winner, battle.scores
+        self.latest = {
+            "turns": int(battle.time),
+            "winner": None if battle.winner == state.NOBODY else int(battle.winner),
+            "sides": [
+                {"name": _fielded(self.sides[number], number, arenas), "points": points}
+                for number, points in enumerate(film.points())
+            ],
+            "tanks": film.tanks(),
+            "bullets": film.bullets(),
+            "beliefs": film.beliefs(),
+        }
+        return tally_rounds(result, arenas.sides)
+
+
+class _Strip:
+    """Snapshots of one part of the arena. Copying bytes is many times faster than copying records."""
+
+    def __init__(self, live: np.ndarray) -> None:
+        self.dtype, self.shape, self.frames = live.dtype, live.shape, bytearray()
+        self._live = live.view(np.dtype((np.void, live.dtype.itemsize)))
+
+    def take(self, count: int | None = None) -> None:
+        self.frames += self._live[:count].tobytes()
+
+    def flat(self) -> np.ndarray:
+        return np.frombuffer(self.frames, self.dtype)
+
+    def by_turn(self) -> np.ndarray:
+        return self.flat().reshape(-1, *self.shape)
+
+
+class _Film:
+    """One round's states, from turn 0."""
+
+    def __init__(self, arenas: Arenas) -> None:
+        self.drivers, self.sides = list(arenas.drivers), arenas.sides
+        battle, count = arenas.records["battle"], len(self.drivers)
+        self.decided = battle["decided"]
+        self._flying, self._ended = battle["bullet_count"], battle["ended_count"]
+        # A tank's record is mostly its list of events, so only the fields that are drawn are copied.
+        self._live_tanks = battle["tanks"][0, :count][_TANK_FIELDS]
+        self._slim_tanks = repack_fields(self._live_tanks)
+        self._tanks, self._scores = _Strip(self._slim_tanks), _Strip(battle["scores"][0])
+        self._bullets = _Strip(battle["bullets"][0])
+        self._bullet_counts: list[int] = []
+        self._learners = [
+            number for number, driver in enumerate(self.drivers) if not isinstance(driver, type)
+        ]
+        pilots = arenas.records["pilots"][0, : max(self._learners, default=-1) + 1]
+        self._contacts = _Strip(pilots["contacts"][:, :count])
+        self._waves, self._wave_counts = _Strip(pilots["incoming"]), _Strip(pilots["incoming_count"])
+
+    def take(self) -> None:
+        self._slim_tanks[:] = self._live_tanks
+        self._bullet_counts.append(self._flying[0] + self._ended[0])
+        self._bullets.take(self._bullet_counts[-1])
+        for strip in (self._tanks, self._scores, self._contacts, self._waves, self._wave_counts):
+            strip.take()
+
+    def points(self) -> np.ndarray:
+        """[sides, turns]"""
+        so_far = np.zeros(len(self._bullet_counts), ROUND)
+        so_far["scores"] = self._scores.by_turn()
+        return tally_rounds(so_far, self.sides)[..., POINTS].T
+
+    def tanks(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": name,
+                "side": side,
+                **{field: states[field] for field in ("x", "y", "energy", "alive")},
+                **{field: np.degrees(states[field]) for field in _TANK_FIELDS if field.endswith("heading")},
+                "shells": states["shells"] if states["shells"][0] < rules.ENDLESS_SHELLS else None,
+            }
+            for name, side, states in zip(
+                _names(self.drivers), self.sides, self._tanks.by_turn().T, strict=True
+            )
+        ]
+
+    def bullets(self) -> list[dict[str, Any]]:
+        """Bullets fly straight and steadily, so each is its first state and its last."""
+        states = self._bullets.flat()
+        turns = np.repeat(np.arange(len(self._bullet_counts)), self._bullet_counts)
+        return [
+            {
+                "owner": int(first["owner"]),
+                "power": float(first["power"]),
+                "turns": [int(turns[start]) - 1, int(turns[end])],
+                "x": [float(first["last_x"]), float(last["x"])],
+                "y": [float(first["last_y"]), float(last["y"])],
+                "fate": _FATES.get(int(last["fate"])),
+                "victim": int(last["victim"]) if last["fate"] == state.ENDED_AT_TANK else None,
+            }
+            for start, end in _lifetimes(states["serial"])
+            for first, last in [(states[start], states[end])]
+        ]
+
+    def beliefs(self) -> list[dict[str, Any]]:
+        return [
+            {"tank": learner, "contacts": self._contacts_of(learner), "waves": self._waves_of(learner)}
+            for learner in self._learners
+        ]
+
+    def _contacts_of(self, learner: int) -> list[dict[str, Any]]:
+        contacts = []
+        for other, states in enumerate(self._contacts.by_turn()[:, learner].T):
+            known = states["seen"] != NEVER
+            if other != learner:
+                age = np.where(known, np.arange(len(states)) - states["seen"], -1)
+                picture = {field: states[field] * known for field in ("x", "y", "energy")}
+                heading = np.degrees(states["heading"]) * known
+                contacts.append({"tank": other, "age": age, "heading": heading, **picture})
+        return contacts
+
+    def _waves_of(self, learner: int) -> list[dict[str, Any]]:
+        states, counts = self._waves.by_turn()[:, learner], self._wave_counts.by_turn()[:, learner]
+        turns, places = np.nonzero(states["time"] != NEVER)
+        # The places are a ring, so a wave is known by how many came before it.
+        serials = counts[turns] - (counts[turns] - 1 - places) % WAVES
+        return [
+            {
+                "shooter": int(wave["other"]),
+                "turns": span.tolist(),
+                "radius": ((span - wave["time"]) * wave["speed"]).tolist(),
+                "x": float(wave["x"]),
+                "y": float(wave["y"]),
+                "heading": float(np.degrees(wave["direct"])),
+                "spread": float(np.degrees(abs(wave["reach"]))),
+            }
+            for start, end in _lifetimes(serials)
+            for wave, span in [(states[turns[start], places[start]], turns[[start, end]])]
+        ]
+
+
+def _lifetimes(serials: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Where each serial number first appears, and where last."""
+    _, firsts = np.unique(serials, return_index=True)
+    _, from_the_end = np.unique(serials[::-1], return_index=True)
+    return zip(firsts, len(serials) - 1 - from_the_end, strict=True)
+
+
+def _names(drivers: Sequence[Driver]) -> list[str]:
+    kinds = [driver.__name__ if isinstance(driver, type) else "Learner" for driver in drivers]
+    counts = Counter(kinds)
+    return [
+        f"{kind} {kinds[: place + 1].count(kind)}" if counts[kind] > 1 else kind
+        for place, kind in enumerate(kinds)
+    ]
+
+
+def _fielded(side: Side, number: int, arenas: Arenas) -> str:
+    """A line-up's name says which of its teams is playing."""
+    if len(side.teams) == 1:
+        return side.name
+    playing = [driver for driver, its in zip(arenas.drivers, arenas.sides, strict=True) if its == number]
+    return f"{side.name} (team {[list(team) for team in side.teams].index(playing) + 1})"

@@ -1,0 +1,194 @@
+"""A run's report page: its evaluation, learning curves, and replays from before and after training."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from counterplay.reports import page
+from counterplay.reports.figures import Curve, curve_panels
+from counterplay.reports.replay import viewer
+from counterplay.tanks.pilot.policy import Policy
+from counterplay.tanks.recording import record_match
+from counterplay.tanks.scoring import BattleResult
+from counterplay.tanks.sides import Side
+from counterplay.training import adapting
+from counterplay.training.evaluation import POLICIES, Evaluation, untrained_policy
+from counterplay.training.run import Run
+from counterplay.training.tank_tasks import opposing_team
+
+MAX_PANELS = 30
+MAX_POINTS = 60
+REPLAY_OPPONENTS, REPLAY_TURNS = 12, 3000
+
+_SEEN = {True: "Seen in training", False: "Never seen in training"}
+
+Metrics = Sequence[Mapping[str, Any]]
+
+
+def write_report(run: Run, evaluation: Evaluation) -> Path:
+    """Writes `report.html` in the run's folder."""
+    settings = run.settings
+    game = f"{settings.team_size}v{settings.team_size}, {settings.rules} rules, {settings.field}"
+    chosen = [[name, _plain(value)] for name, value in settings.model_dump().items()]
+    return page.write_page(
+        run.path / "report.html",
+        run.path.resolve().name,
+        _headlines(run, evaluation),
+        _learning(run.metrics(), evaluation),
+        _evaluation(evaluation),
+        _adaptation(evaluation.adaptation) if evaluation.adaptation else "",
+        _replays("Before training", "Untrained", untrained_policy(run), evaluation),
+        _replays("After training", "Trained", run.policy, evaluation),
+        page.details("Settings", page.table(["Setting", "Value"], chosen)),
+        subtitle=f"{settings.method}, {game}, seed {settings.seed}",
+    )
+
+
+def _plain(value: object) -> str:
+    return " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def _headlines(run: Run, evaluation: Evaluation) -> str:
+    """Means over opponents, each of which counts the same."""
+    facts = {"Rounds of training": f"{run.rounds:,}"}
+    for seen, kind in ((True, "seen"), (False, "unseen")):
+        if results := [matchup.results for matchup in evaluation.matchups if matchup.seen == seen]:
+            before, after = (
+                np.mean([result[policy].sides[0].score_share for result in results])
+                for policy in ("untrained", "trained")
+            )
+            facts[f"Score share against {kind} opponents, before and after"] = f"{before:.0%} → {after:.0%}"
+    won = np.mean([matchup.results["trained"].sides[0].win_rate for matchup in evaluation.matchups])
+    return page.facts(facts | {"Rounds won after training": f"{won:.1%}"})
+
+
+def _learning(metrics: Metrics, evaluation: Evaluation) -> str:
+    if not metrics:
+        return page.section("Learning", page.paragraph("This run has made no update yet."))
+    names = list(dict.fromkeys(name for update in metrics for name in update["tasks"]))
+    scripted = {matchup.opponent: matchup.results["scripted"].sides[0] for matchup in evaluation.matchups}
+    panels = {"All opponents": learning_curves(metrics, None)} if len(names) > 1 else {}
+    for name in names[:MAX_PANELS]:
+        curves = panels[f"Against {name}"] = learning_curves(metrics, name)
+        if name in scripted:
+            ends, level = [0, metrics[-1]["episodes"]], [scripted[name].score_share] * 2
+            curves.append(Curve("a scripted team's score share", ends, level, reference=True))
+    blocks = [
+        page.paragraph("The rounds played in training. Score share is the team's part of all points scored."),
+        curve_panels(panels, "rounds of training", "", percent=True, y_range=_share_range(panels)),
+        _omission(len(names)),
+    ]
+    if weighted := [update for update in metrics if "task_weights" in update]:
+        weighted = weighted[:: -max(1, len(weighted) // MAX_POINTS)][::-1]
+        rounds = [update["episodes"] for update in weighted]
+        curves = [
+            Curve(name, rounds, [update["task_weights"][name] for update in weighted])
+            for name in names[:MAX_PANELS]
+        ]
+        plot = curve_panels({"Share of the weight": curves}, "rounds of training", "", percent=True)
+        blocks += [page.subheading("The weight that training gave each opponent"), plot]
+    return page.section("Learning", *blocks)
+
+
+def learning_curves(metrics: Metrics, opponent: str | None) -> list[Curve]:
+    """Against one opponent, or all. A meta-learner's rounds before and after adapting are kept apart."""
+    phases = {"score share": ""}
+    if any("phases" in update for update in metrics):
+        phases = {"score share before adapting": "before", "score share after adapting": "after"}
+    curves = []
+    for label, phase in phases.items():
+        rounds, own, theirs, _ = _pooled(metrics, opponent, phase)
+        curves.append(Curve(label, rounds, own / np.maximum(own + theirs, 1e-9)))
+    rounds, _, _, won = _pooled(metrics, opponent, "")
+    return [*curves, Curve("rounds won", rounds, won)]
+
+
+def _pooled(metrics: Metrics, opponent: str | None, phase: str) -> np.ndarray:
+    """Rounds so far, and the mean score, opponent's score and wins, for each group of consecutive updates."""
+    rows = []
+    for update in metrics:
+        part = update.get("phases", {}).get(phase, {}) if phase else update
+        if means := part.get("mean") if opponent is None else part.get("tasks", {}).get(opponent):
+            figures = (means[name] for name in ("score", "opponent_score", "won"))
+            rows.append([means["episodes"], update["episodes"], *figures])
+    groups = np.array_split(np.array(rows), min(len(rows), MAX_POINTS)) if rows else []
+    return np.reshape([np.average(group[:, 1:], 0, group[:, 0]) for group in groups], (-1, 4)).T
+
+
+def _share_range(panels: Mapping[str, Sequence[Curve]]) -> tuple[float, float]:
+    """One scale for all panels, up to 100%, with room for a line that runs along an edge."""
+    means = [mean for curves in panels.values() for curve in curves for mean in np.ravel(curve.mean)]
+    lowest = min(np.floor(10 * min(means, default=0)) / 10, 0.9)
+    return lowest - 0.03 * (1 - lowest), 1 + 0.03 * (1 - lowest)
+
+
+def _omission(opponents: int) -> str:
+    if opponents <= MAX_PANELS:
+        return ""
+    return page.note(f"The first {MAX_PANELS} of {opponents:,} opponents are plotted.")
+
+
+def _evaluation(evaluation: Evaluation) -> str:
+    def cell(result: BattleResult, measure: str, form: str = ".1%") -> str:
+        return page.with_interval(result.estimate(0, measure), form)
+
+    rows: list[Sequence[object]] = []
+    for seen, heading in _SEEN.items():
+        matchups = [matchup for matchup in evaluation.matchups if matchup.seen == seen]
+        rows += [page.Heading(heading)] if matchups else []
+        for matchup in matchups:
+            trained = matchup.results["trained"]
+            share, *yardsticks = (cell(matchup.results[policy], "score_share") for policy in POLICIES)
+            others = cell(trained, "win_rate"), cell(trained, "bullet_damage", ".0f")
+            rows.append([matchup.opponent, page.strong(share), *yardsticks, *others])
+    columns = ["Opponent", *(f"Score share, {policy}" for policy in POLICIES), "Rounds won", "Bullet damage"]
+    return page.section(
+        "Evaluation",
+        page.paragraph(
+            f"Fresh rounds, {evaluation.rounds:,} against each opponent, with 95% intervals in small print. "
+            "Rounds won and bullet damage per round are the trained team's."
+        ),
+        page.table(columns, rows),
+    )
+
+
+def _adaptation(adaptation: adapting.Adaptation) -> str:
+    def plots(curves: Sequence[adapting.Curve], title: str) -> str:
+        panels: dict[str, list[Curve]] = {}
+        for curve in curves:
+            line = Curve.of_estimates(curve.learner, adaptation.rounds, curve.score_share)
+            panels.setdefault(title.format(curve.opponent), []).append(line)
+        shown = dict(list(panels.items())[:MAX_PANELS])
+        return curve_panels(
+            shown, "rounds of adaptation", "score share", percent=True, y_range=_share_range(shown)
+        )
+
+    return page.section(
+        "Adaptation",
+        page.paragraph(
+            "Each learner meets an opponent, learns from those rounds and plays on. Bands are 95% intervals."
+        ),
+        plots(adaptation.overall, "All {} opponents"),
+        page.details(
+            "Opponent by opponent",
+            plots(adaptation.by_opponent, "Against {}"),
+            _omission(len({curve.opponent for curve in adaptation.by_opponent})),
+        ),
+    )
+
+
+def _replays(title: str, team_name: str, policy: Policy, evaluation: Evaluation) -> str:
+    size, conditions = evaluation.run.settings.team_size, evaluation.run.settings.conditions
+    own, rounds = Side(f"{team_name} team", [[policy] * size]), []
+    for matchup in evaluation.matchups[:REPLAY_OPPONENTS]:
+        sides = [own, Side(matchup.opponent, [opposing_team(matchup.opponent, size)])]
+        recording = record_match(sides, conditions, rounds=1, max_turns=REPLAY_TURNS)
+        label = f"Against {matchup.opponent}{'' if matchup.seen else ' (unseen)'}"
+        rounds.append(recording["rounds"][0] | {"title": label})
+    note = (
+        f"One round against each of up to {REPLAY_OPPONENTS} opponents, up to {REPLAY_TURNS:,} turns, "
+        "from the same start before and after."
+    )
+    return page.section(title, viewer(recording | {"rounds": rounds}, note))

@@ -1,0 +1,215 @@
+"""The viewer, on a made-up recording whose every value is known."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+
+from counterplay.reports.animation import MAX_FRAMES
+from counterplay.reports.palette import FLASH, GROUND, SIDE_COLOURS
+from counterplay.reports.replay import write_replay
+
+HOSTILE = "</script><img src=x onerror=alert(1)>&amp;"
+BLUE, ORANGE = SIDE_COLOURS[:2]
+PIXEL = """(canvas, [x, y]) => [...canvas.getContext("2d")
+  .getImageData(x * canvas.width / 800, (600 - y) * canvas.height / 600, 1, 1).data].slice(0, 3)"""
+
+
+def made_up_round(title, last, turns=None, learner=True):
+    """Blue drives east along y = 150. Orange stands at (650, 450), is hit on turn 50 and dies at the end."""
+    time, still = np.arange(last + 1), np.zeros(last + 1)
+    poses = dict.fromkeys(["heading", "gun_heading", "radar_heading"], still)
+    blue = {
+        "name": "Learner",
+        "x": 150 + 400 * time / last,
+        "y": still + 150,
+        "energy": 100 - 40 * time / last,
+    }
+    orange = {"name": HOSTILE, "x": still + 650, "y": still + 450, "energy": 100.0 - 16 * (time >= 50)}
+    bullet = {"owner": 0, "power": 3.0, "turns": [30, 50], "x": [270, 630], "y": [150, 450]}
+    contact = {"tank": 1, "age": time - 1, "x": still + 250, "y": still + 450, "heading": still}
+    wave = {
+        "shooter": 1,
+        "turns": [10, 30],
+        "radius": [0, 300],
+        "x": 250,
+        "y": 450,
+        "heading": 180,
+        "spread": 30,
+    }
+    beliefs = [{"tank": 0, "contacts": [contact | {"energy": still + 100}], "waves": [wave]}]
+    return {
+        "title": title,
+        "turns": turns or last,
+        "winner": 0,
+        "sides": [{"name": HOSTILE, "points": 16.0 * (time >= 50)}, {"name": "bots", "points": still}],
+        "tanks": [
+            blue | poses | {"side": 0, "alive": time >= 0, "shells": 100 - (time > 30)},
+            orange | poses | {"side": 1, "alive": time < last, "shells": None},
+        ],
+        "bullets": [bullet | {"fate": "tank", "victim": 1}],
+        "beliefs": beliefs if learner else [],
+    }
+
+
+def recording(*rounds):
+    return {"width": 800, "height": 600, "tank_size": 36.0, "rounds": list(rounds)}
+
+
+@pytest.fixture
+def open_viewer(open_page, tmp_path):
+    def opened(reduced_motion="reduce", **options):
+        rounds = made_up_round("Round 1", 100), made_up_round("Round 2", 2000, turns=5000, learner=False)
+        path = write_replay(tmp_path / "replay.html", recording(*rounds), HOSTILE, HOSTILE, HOSTILE)
+        page = open_page(path, reduced_motion=reduced_motion, **options)
+        page.wait_for_selector(".viewer:not([aria-busy])")
+        return page
+
+    return opened
+
+
+def turn_of(page):
+    return int(page.get_by_label("Turn", exact=True).input_value())
+
+
+def shows(page, pane, x, y, colour):
+    return tuple(page.locator(f".{pane} canvas").evaluate(PIXEL, [x, y])) == ImageColor.getrgb(colour)
+
+
+def wait_for_turn(page, turn):
+    page.wait_for_selector(f".clock:text-matches('Turn {turn} ')", timeout=20_000)
+
+
+def test_the_field_and_the_scoreboard_show_the_recorded_turn(open_viewer):
+    page = open_viewer()
+    assert shows(page, "truth", 150, 138, BLUE)
+    assert shows(page, "truth", 650, 438, ORANGE)
+    assert page.locator(".shells").all_inner_texts() == ["100 shells", ""]
+    page.get_by_label("Turn", exact=True).fill("41")
+    assert shows(page, "truth", 314, 138, BLUE)
+    assert shows(page, "truth", 468, 315, BLUE)  # The bullet.
+    page.get_by_label("Turn", exact=True).fill("50")
+    assert shows(page, "truth", 468, 315, GROUND)
+    assert shows(page, "truth", 630, 440, FLASH)
+    assert page.locator(".level").all_inner_texts() == ["80.0", "84.0"]
+    assert page.locator(".shells").first.inner_text() == "99 shells"
+    assert page.locator(".points").first.inner_text() == "16 points"
+    assert " 50,-80 " in page.locator(".energy polyline").first.get_attribute("points")
+
+
+def test_the_mouse_steps_scrubs_plays_and_pauses(open_viewer):
+    page = open_viewer()
+    page.get_by_label("Step forward").click(click_count=3)
+    page.get_by_label("Step back").click()
+    assert turn_of(page) == 2
+    page.get_by_label("Turn", exact=True).click()
+    assert turn_of(page) == 50
+    chart = page.locator(".energy > svg")
+    chart.click(position={"x": 0.8 * chart.bounding_box()["width"], "y": 10})
+    assert turn_of(page) == 80
+    page.get_by_role("button", name="Play").click()
+    wait_for_turn(page, 100)
+    assert page.get_by_role("status").inner_text() == f"{HOSTILE} wins"
+    assert page.locator(".tank.destroyed").count() == 1
+    page.get_by_label("Speed").select_option("0.1")
+    page.get_by_role("button", name="Play").click()
+    page.get_by_role("button", name="Pause").click()
+    paused = turn_of(page)
+    page.wait_for_timeout(500)
+    assert turn_of(page) == paused < 100
+
+
+def test_the_keyboard_does_everything(open_viewer):
+    page = open_viewer()
+    for key, turn in [
+        ("ArrowLeft", 0),
+        ("Shift+ArrowRight", 25),
+        ("ArrowLeft", 24),
+        ("End", 100),
+        ("Home", 0),
+    ]:
+        page.keyboard.press(key)
+        assert turn_of(page) == turn
+    page.keyboard.type("++++-b")
+    assert page.get_by_label("Speed").input_value() == "4"
+    assert page.locator(".belief").is_visible()
+    page.keyboard.press("]")
+    assert page.locator(".clock").inner_text() == "Turn 0 of 5,000"
+    page.keyboard.type("[ ")
+    wait_for_turn(page, 100)
+
+
+def test_it_plays_at_once_at_the_chosen_speed(open_viewer):
+    page = open_viewer(reduced_motion="no-preference")
+    page.get_by_label("Round", exact=True).select_option(index=1)
+    page.wait_for_selector(".clock:text-matches('Turn [1-9]')")
+    page.keyboard.press("Home")
+    page.clock.install(time=0)
+    page.clock.pause_at(600)
+    page.get_by_label("Speed").select_option("8")
+    page.get_by_role("button", name="Play").dispatch_event("click")
+    page.clock.run_for(500)
+    assert turn_of(page) == pytest.approx(8 * 30 / 2, abs=10)
+
+
+def test_beliefs_stand_beside_the_truth(open_viewer):
+    page = open_viewer()
+    assert page.locator(".belief").is_hidden()
+    page.get_by_text("Learner's beliefs").click()
+    assert shows(page, "belief", 250, 450, GROUND)  # Not yet seen.
+    page.get_by_label("Turn", exact=True).fill("41")
+    for pane, believed in (("belief", True), ("truth", False)):
+        assert shows(page, pane, 250, 438, ORANGE) == believed
+        assert shows(page, pane, 650, 438, ORANGE) != believed
+        assert shows(page, pane, 468, 315, BLUE) != believed
+    assert shows(page, "belief", 250, 315, GROUND)
+    page.get_by_label("Turn", exact=True).fill("19")
+    assert not shows(page, "belief", 250, 315, GROUND)  # The suspected shot.
+    page.get_by_label("Round", exact=True).select_option(index=1)
+    assert page.locator(".belief").is_hidden()
+    assert page.get_by_label("Learner's beliefs").is_disabled()
+
+
+def test_the_close_up_magnifies_the_tanks_and_keeps_them_in_sight(open_viewer):
+    page = open_viewer()
+    count = """(canvas, red) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+      .data.filter((level, place) => place % 4 === 0 && level === red).length"""
+
+    def areas():
+        reds = (ImageColor.getrgb(colour)[0] for colour in (BLUE, ORANGE))
+        return np.array([page.locator(".truth canvas").evaluate(count, red) for red in reds])
+
+    page.get_by_label("Turn", exact=True).fill("95")
+    whole = areas()
+    page.keyboard.press("c")
+    assert (areas() > 1.1 * whole).all()
+
+
+def test_a_cut_round_says_so(open_viewer):
+    page = open_viewer()
+    page.keyboard.press("]")
+    page.keyboard.press("End")
+    assert page.get_by_role("status").inner_text().startswith("The recording stops here. On turn 5,000")
+
+
+@pytest.mark.parametrize("width, height", [(360, 740), (1024, 768), (1920, 1080)])
+def test_names_stay_text_and_the_page_fits(open_viewer, width, height):
+    page = open_viewer(viewport={"width": width, "height": height})
+    assert page.locator("img").count() == 0
+    for place in ("h1", "header p", ".side h4 .name", ".tank .name >> nth=1", ".footer span"):
+        assert page.locator(place).first.text_content() == HOSTILE
+    for _ in ("without beliefs", "with them"):
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        play = page.get_by_role("button", name="Play").bounding_box()
+        assert play["y"] + play["height"] <= height
+        page.keyboard.press("b")
+
+
+@pytest.mark.parametrize("turns", [100, 2000])
+def test_an_animation_runs_from_the_first_turn_to_the_last(tmp_path, turns):
+    path = write_replay(tmp_path / "replay.GIF", recording(made_up_round("Round 1", turns)), "")
+    with Image.open(path) as animation:
+        assert 50 <= animation.n_frames <= MAX_FRAMES
+        for frame, x in ((0, 150), (animation.n_frames - 1, 550)):
+            animation.seek(frame)
+            pixel = animation.convert("RGB").getpixel((0.6 * x, 0.6 * (600 - 137)))
+            assert pixel == ImageColor.getrgb(BLUE)

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from counterplay.tanks.arena import Arenas
+from counterplay.tanks.bots.programs import BOTS
+from counterplay.tanks.engine.setup import Conditions
+from counterplay.tanks.match import battle_seeds, play_match
+from counterplay.tanks.pilot.policy import Controls
+from counterplay.tanks.pilot.scripted import scripted_policy
+from counterplay.tanks.pilot.state import NEVER
+from counterplay.tanks.recording import record_match
+from counterplay.tanks.scoring import POINTS, TURNS, WINS
+from counterplay.tanks.sides import Side
+from counterplay.tanks.stepping import Stepper
+
+WALLS, FIRE = BOTS["Walls"], BOTS["Fire"]
+LEARNER = scripted_policy(Controls())
+PAPER = Conditions(rules="paper")
+SIDES = [Side("bots", [[WALLS, FIRE]]), Side("learners", [[LEARNER, LEARNER]])]
+
+
+@pytest.mark.parametrize("picked_by", [None, "bandit", "turns"])
+def test_the_rounds_recorded_are_the_rounds_scored(picked_by):
+    line_up = Side("either", [[WALLS, WALLS], [LEARNER, FIRE]], picked_by) if picked_by else SIDES[0]
+    match = [line_up, SIDES[1]], PAPER, 7, 3, 5
+    scored, rounds = play_match(*match).tally, record_match(*match)["rounds"]
+    assert len(rounds) == 7
+    for number, tally in enumerate(scored):
+        battle = rounds[3 * number : 3 * number + 3]
+        assert sum(played["turns"] for played in battle) == tally[0, TURNS]
+        for side in (0, 1):
+            assert sum(played["winner"] == side for played in battle) == tally[side, WINS]
+            points = sum(played["sides"][side]["points"][-1] for played in battle)
+            assert points == pytest.approx(tally[side, POINTS])
+    if picked_by:
+        fielded = {(played["sides"][0]["name"], played["tanks"][1]["name"]) for played in rounds}
+        assert fielded == {("either (team 1)", "Walls 2"), ("either (team 2)", "Fire")}
+
+
+def at(turn, thing, *fields):
+    return [np.interp(turn, thing["turns"], thing[field]) for field in fields]
+
+
+def test_every_turn_agrees_with_the_engine():
+    played = record_match(SIDES, PAPER, 1)["rounds"][0]
+    stepper = Stepper(Arenas([side.teams[0] for side in SIDES], PAPER), int(battle_seeds(0, 1)[0]), 10)
+    stepper.begin_round()
+    battle, pilot, belief = stepper.arena.battle, stepper.arena.pilots[3], played["beliefs"][1]
+    assert belief["tank"] == 3
+    assert len(belief["waves"]) > len(pilot.incoming)
+    assert {bullet["fate"] for bullet in played["bullets"]} >= {"wall", "tank"}
+    for turn in range(1, played["turns"] + 1):
+        stepper.play_turn()
+        for shown, tank in zip(played["tanks"], battle.tanks, strict=False):
+            for field in ("x", "y", "energy", "shells", "alive"):
+                assert shown[field][turn] == tank[field]
+            for field in ("heading", "gun_heading", "radar_heading"):
+                assert shown[field][turn] == np.degrees(tank[field])
+        bullets = np.sort(battle.bullets[: battle.bullet_count + battle.ended_count], order="serial")
+        flying = [bullet for bullet in played["bullets"] if bullet["turns"][0] < turn <= bullet["turns"][1]]
+        assert len(flying) == len(bullets)
+        for shown, bullet in zip(flying, bullets, strict=True):
+            assert at(turn, shown, "x", "y") == pytest.approx([bullet.x, bullet.y])
+        waves = [wave for wave in belief["waves"] if wave["turns"][0] <= turn <= wave["turns"][1]]
+        assert sorted(at(turn, wave, "radius")[0] for wave in waves) == pytest.approx(
+            sorted((turn - wave.time) * wave.speed for wave in pilot.incoming if wave.time != NEVER)
+        )
+    assert battle.decided
+
+
+def test_a_belief_is_the_truth_as_it_was_at_the_last_sighting():
+    played = record_match(SIDES, PAPER, 1)["rounds"][0]
+    for belief in played["beliefs"]:
+        for contact in belief["contacts"]:
+            tank, turns = played["tanks"][contact["tank"]], np.flatnonzero(contact["age"] >= 0)
+            assert contact["age"][0] == -1
+            assert contact["age"].max() > 0
+            for field in ("x", "y", "heading"):
+                assert contact[field][turns] == pytest.approx(tank[field][turns - contact["age"][turns]])
+
+
+def test_limits_cut_the_recording_but_not_the_result():
+    whole = record_match(SIDES, PAPER, 1000, max_rounds=3)["rounds"]
+    cut = record_match(SIDES, PAPER, 1000, max_turns=whole[0]["turns"] + 20)["rounds"]
+    assert (len(whole), len(cut)) == (3, 2)
+    assert len(cut[1]["tanks"][0]["x"]) == 21
+    assert (cut[1]["turns"], cut[1]["winner"]) == (whole[1]["turns"], whole[1]["winner"])
+
+
+def test_bots_have_no_beliefs_and_classic_rules_no_count_of_shells():
+    played = record_match([Side("a", [[WALLS]]), Side("b", [[FIRE]])], Conditions(), 1)["rounds"][0]
+    assert played["beliefs"] == []
+    assert [(tank["name"], tank["shells"]) for tank in played["tanks"]] == [("Walls", None), ("Fire", None)]
