@@ -10,6 +10,7 @@ COMMANDS = {
     "train": "Train a tank team and show how it does against each sample bot.",
     "battle": "Play bots and trained teams against each other.",
     "evaluate": "Score a trained team on fresh seeds.",
+    "study": "Compare training methods over many seeds, with statistics and a report.",
     "verify": "Check the engine against recordings of the real game.",
     "moles": "Compare bandit learners at whack-a-mole.",
     "play": "Play whack-a-mole against the learners in a browser.",

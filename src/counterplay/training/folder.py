@@ -50,12 +50,12 @@ class RunFolder:
         if not isinstance(stored, dict) or stored.get("kind") != _KIND:
             raise InputError(f"{self.path} is not a run folder: its settings.json is another program's.")
         _check_format(stored.get("format"), self.settings_path)
-        parts = {
+        parts: dict[str, Any] = {
             "settings": dict,
             "spec": dict,
             "task_names": list,
             "task_settings": dict,
-            "keep_policies": int,
+            "keep_policies": int | list,
         }
         for name, kind in parts.items():
             if not isinstance(stored.get(name), kind):
@@ -126,7 +126,7 @@ class RunFolder:
         with lock:
             self._check_is_for(description)
             for draft in [*self.path.glob(".*.tmp"), *self.path.glob("policies/.*.tmp")]:
-                if _is_draft(draft):
+                if is_draft(draft):
                     draft.unlink()
             if not self.settings_path.exists():
                 _write_json(self.settings_path, {"kind": _KIND, "format": FORMAT, **description})
@@ -179,29 +179,29 @@ class RunFolder:
     def _check_is_for(self, description: Mapping[str, Any]) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. A run needs a new or empty folder.")
-        entries = [entry for entry in self.path.glob("*") if entry.name != _LOCK and not _is_draft(entry)]
+        entries = [entry for entry in self.path.glob("*") if entry.name != _LOCK and not is_draft(entry)]
         if not entries:
             return
         if not self.settings_path.exists():
             raise InputError(f"{self.path} holds files that are not a run's. Use a new or empty folder.")
         # Through the model, so that a setting added since the run began counts as its default.
         stored = self.description() | {"settings": self.settings().model_dump(mode="json")}
-        if differences := list(_differences(stored, json.loads(json.dumps(description)))):
+        if changes := list(differences(stored, json.loads(json.dumps(description)))):
             raise InputError(
-                f"{self.path} holds a run with other settings: {'; '.join(differences)}. "
+                f"{self.path} holds a run with other settings: {'; '.join(changes)}. "
                 "Repeat its settings to resume it, or use another folder."
             )
 
 
-def _differences(stored: Any, given: Any, name: str = "") -> Iterator[str]:
+def differences(stored: Any, given: Any, name: str = "") -> Iterator[str]:
     if isinstance(stored, dict) and isinstance(given, dict):
         for key in stored | given:
-            yield from _differences(stored.get(key), given.get(key), key)
+            yield from differences(stored.get(key), given.get(key), key)
     elif stored != given:
         yield f"{name} is {json.dumps(stored)} there and {json.dumps(given)} here"
 
 
-def _is_draft(path: Path) -> bool:
+def is_draft(path: Path) -> bool:
     """Whether a kill in the middle of one of our atomic writes left it."""
     return any(path.match(f".*.{suffix}.{'[0-9a-f]' * 8}.tmp") for suffix in ("json", "safetensors"))
 

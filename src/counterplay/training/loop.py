@@ -1,9 +1,10 @@
 """Training on any tasks, in a run folder that survives interruption."""
 
+import bisect
 import dataclasses
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -26,7 +27,7 @@ def train_tasks(
     out: str | os.PathLike[str],
     *,
     task_settings: BaseModel | Mapping[str, Any] | None = None,
-    keep_policies: int = 0,
+    keep_policies: int | Sequence[int] = 0,
     progress: Callable[[Progress], object] | None = None,
     checkpoint_seconds: float = 5.0,
 ) -> RunFolder:
@@ -35,11 +36,17 @@ def train_tasks(
     Args:
         task_settings: Whatever else defines the tasks, as JSON data. It is stored, and must match to resume.
         keep_policies: Keep the policy at this many evenly spaced points of the budget, the last at its end,
-            and the untrained policy too.
+            and the untrained policy too. Or a list of the points, in episodes.
         progress: Called at the start and after each update.
         checkpoint_seconds: About the most work that a kill can lose.
     """
-    check_range("The number of policies to keep", keep_policies, 0, 100_000)
+    if isinstance(keep_policies, int):
+        check_range("The number of policies to keep", keep_policies, 0, 100_000)
+        points = [-(-settings.episodes * part // keep_policies) for part in range(1, keep_policies + 1)]
+    else:
+        points = keep_policies = sorted(keep_policies)
+        for point in points:
+            check_range("A point at which to keep the policy", point, 0, settings.episodes)
     if isinstance(task_settings, BaseModel):
         task_settings = task_settings.model_dump(mode="json")
     description = {
@@ -55,7 +62,7 @@ def train_tasks(
         latest = folder.checkpoint() if folder.has_begun() else None
         report(Progress(latest.state.episodes if latest else 0, settings.episodes, None))
         if latest is None or latest.state.episodes < settings.episodes:
-            _train(folder, latest, tasks, settings, keep_policies, report, checkpoint_seconds)
+            _train(folder, latest, tasks, settings, points, report, checkpoint_seconds)
     return folder
 
 
@@ -64,7 +71,7 @@ def _train(
     latest: Checkpoint | None,
     tasks: Tasks,
     settings: LearnSettings,
-    keep_policies: int,
+    keep_at: Sequence[int],
     report: Callable[[Progress], object],
     checkpoint_seconds: float,
 ) -> None:
@@ -73,7 +80,7 @@ def _train(
     learner, budget = make_learner(tasks, settings), settings.episodes
     if latest is None:
         latest = Checkpoint(learner.start(), 0)
-        if keep_policies:
+        if keep_at:
             folder.keep_policy(latest.state)
         folder.save(latest)
     folder.rewind_metrics(latest.metrics_size)
@@ -82,7 +89,7 @@ def _train(
     try:
         while latest.state.episodes < budget:
             state, metrics = learner.step(latest.state)
-            if state.episodes * keep_policies // budget > latest.state.episodes * keep_policies // budget:
+            if bisect.bisect(keep_at, state.episodes) > bisect.bisect(keep_at, latest.state.episodes):
                 folder.keep_policy(state)
             latest = Checkpoint(state, folder.append_metrics(metrics))
             if time.monotonic() - saved_at >= checkpoint_seconds:

@@ -1,0 +1,96 @@
+"""The fixed evaluation. A battle's first rounds are for adapting; the rest are played twice and scored."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from counterplay.core.streams import stream_seeds
+from counterplay.learn.tasks import Parameters
+from counterplay.study.definition import Evaluation
+from counterplay.study.opponents import relocate
+from counterplay.study.results import Score, Scores
+from counterplay.tanks import scoring
+from counterplay.tanks.arena import Arenas
+from counterplay.tanks.pilot.policy import Policy
+from counterplay.tanks.rounds import Log, play_rounds
+from counterplay.training.settings import TrainSettings
+from counterplay.training.tank_tasks import TankTasks
+
+_SEED_PURPOSE = 2**31  # Keeps these streams apart from training's.
+
+
+def means_of_adapting(settings: TrainSettings) -> Literal["gradient step", "PPO fine-tuning", "memory"]:
+    if settings.method.endswith("maml"):
+        return "gradient step"
+    return "memory" if settings.pilot.remembers else "PPO fine-tuning"
+
+
+class Opponents(TankTasks):
+    """Tasks on one thread, which keep the names that the study gave them wherever their files now are."""
+
+    def __init__(self, settings: TrainSettings, names: Sequence[str], places: Mapping[str, Path]) -> None:
+        super().__init__(settings, [relocate(name, places) for name in names], threads=1)
+        self.names = list(names)
+
+    def arenas(self, name: str, parameters: Parameters) -> Arenas:
+        return self.fielding(self._templates[self.names.index(name)], parameters)
+
+    def fielding(self, arenas: Arenas, parameters: Parameters) -> Arenas:
+        """A copy of a battle in which our side has these weights."""
+        twin = arenas.copy()
+        twin.change_side(0, [Policy(parameters, self.controls)] * self.settings.team_size)
+        return twin
+
+    def battle_seeds(self, name: str, count: int) -> np.ndarray:
+        """[count, 1]. They follow from the seed and the opponent, whatever the method and checkpoint."""
+        return stream_seeds(self.settings.seed, count, _SEED_PURPOSE, zlib.crc32(name.encode()))[:, None]
+
+    def examine(self, name: str, parameters: Parameters, plan: Evaluation) -> Scores:
+        start = self.arenas(name, parameters)
+        battles = [
+            self._battle(start.copy(), parameters, seed, plan)
+            for seed in self.battle_seeds(name, plan.battles)
+        ]
+        adapted, unadapted = (_score(np.concatenate(rounds), start) for rounds in zip(*battles, strict=True))
+        return Scores(adapted=adapted, unadapted=unadapted)
+
+    def _battle(
+        self, arenas: Arenas, parameters: Parameters, seed: np.ndarray, plan: Evaluation
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The scored rounds with adapting and without, both from the point where the adapting rounds end."""
+        length = plan.adapt_rounds + plan.scored_rounds
+        if plan.adapt_rounds:
+            parameters = self._adapt(arenas, parameters, seed, plan.adapt_rounds, length)
+        adapted = play_rounds(self.fielding(arenas, parameters), seed, plan.scored_rounds, length)
+        unadapted = []
+        for _ in range(plan.scored_rounds):
+            arenas.records["pilots"]["profiles"][0, : self.settings.team_size] = 0
+            unadapted.append(play_rounds(arenas, seed, 1, length))
+        return adapted, np.concatenate(unadapted)
+
+    def _adapt(
+        self, arenas: Arenas, parameters: Parameters, seed: np.ndarray, rounds: int, length: int
+    ) -> Parameters:
+        from counterplay.learn.tuning import adapt, fine_tune  # Loads JAX, which only workers need.
+
+        settings, limit, means = self.settings, self.settings.turn_limit, means_of_adapting(self.settings)
+        decisions = limit // self.controls.period + 1
+        log = Log.with_room(settings.team_size, rounds, decisions, self.spec.observation_size)
+        played = play_rounds(arenas, seed, rounds, length, limit, log)
+        if means == "memory":
+            return parameters
+        learn = adapt if means == "gradient step" else fine_tune
+        return learn(parameters, self._batch([(played, log)]), self.spec, settings)
+
+
+def _score(rounds: np.ndarray, arenas: Arenas) -> Score:
+    ours, theirs = scoring.tally_rounds(rounds, arenas.sides).mean(axis=0)
+    return Score(
+        paper_score=ours[scoring.PAPER_POINTS],
+        points=ours[scoring.POINTS],
+        opponent_points=theirs[scoring.POINTS],
+        win_rate=ours[scoring.WINS],
+    )

@@ -1,0 +1,139 @@
+"""One job: train one entry on one seed, and score its checkpoints. The same code runs on every worker."""
+
+import json
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.format import open_memmap
+
+from counterplay.core.errors import InputError
+from counterplay.learn.tasks import Batch, Request
+from counterplay.study import tactics
+from counterplay.study.definition import Entry, Evaluation, Study
+from counterplay.study.examination import Opponents
+from counterplay.study.opponents import OpponentFiles, unpack_files
+from counterplay.study.results import JobResult
+from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
+from counterplay.training.folder import RunFolder
+from counterplay.training.loop import Progress, train_tasks
+from counterplay.training.settings import GameSettings, TrainSettings
+from counterplay.training.tank_tasks import expand_opponents
+
+_WEIGHT_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs."""
+
+    entry: str
+    settings: TrainSettings
+    checkpoints: tuple[int, ...]
+    evaluation: Evaluation
+    opponents: tuple[str, ...]
+    unseen: tuple[str, ...]
+    files: OpponentFiles
+
+    @classmethod
+    def of(cls, study: Study, entry: Entry, seed: int) -> "Job":
+        settings = entry.settings.model_copy(update={"seed": seed})
+        parts = (study.checkpoints, study.evaluation, study.opponents, study.unseen, study.files)
+        return cls(entry.name, settings, *parts)
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed
+
+    def policy_at(self, checkpoint: int) -> int:
+        """The last update to end by the checkpoint, so that no entry is scored on rounds beyond it."""
+        settings = self.settings
+        return checkpoint - (
+            0 if checkpoint == settings.episodes else checkpoint % settings.episodes_per_update
+        )
+
+
+def run_job(job: Job, folder: Path | None) -> JobResult:
+    """Trains in `folder`, resuming what is there, or without one in a folder that it then deletes."""
+    with tempfile.TemporaryDirectory(prefix="counterplay-") as scratch:
+        places, began = unpack_files(job.files, Path(scratch)), time.process_time()
+        run, round_scores = _train(job, folder or Path(scratch, "run"), places)
+        trained = time.process_time()
+        names = list(dict.fromkeys([*job.opponents, *job.unseen, tactics.OPPONENT]))
+        opponents = Opponents(job.settings, names, places)
+        checkpoints, watched = _examine(job, run, opponents), _watch(job, run, opponents)
+        whole = len(round_scores) // PERIOD_ROUNDS * PERIOD_ROUNDS
+        return JobResult(
+            checkpoints=checkpoints,
+            periods=round_scores[:whole].reshape(-1, PERIOD_ROUNDS).mean(axis=1).round(4).tolist(),
+            task_weights=_task_weights(run.metrics()),
+            tactics=watched,
+            seconds={"training": trained - began, "evaluation": time.process_time() - trained},
+            versions=json.loads((run.path / "versions.json").read_bytes())[-1]["versions"],
+        )
+
+
+class _Recorded(Opponents):
+    """Keeps each training round's score, since an update need not be a period long."""
+
+    def __init__(self, settings: TrainSettings, places: Mapping[str, Path], folder: Path) -> None:
+        super().__init__(settings, expand_opponents(settings.opponents, settings.team_size), places)
+        self.path, self.played = folder / "round-scores.npy", 0
+
+    def follow(self, progress: Progress) -> None:
+        if progress.metrics is None:  # The first report, which comes once the folder is ours.
+            self.played, mode = progress.episodes, "r+" if progress.episodes else "w+"
+            self.scores = open_memmap(self.path, mode, np.float64, (progress.budget,))  # type: ignore[arg-type]
+
+    def collect(self, requests: Sequence[Request]) -> list[Batch]:
+        batches = super().collect(requests)
+        for batch in batches:
+            scores = batch.statistics["paper_score"]
+            self.scores[self.played : self.played + len(scores)] = scores
+            self.played += len(scores)
+        return batches
+
+
+def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolder, np.ndarray]:
+    tasks = _Recorded(job.settings, places, folder)
+    run = train_tasks(
+        tasks,
+        job.settings,
+        folder,
+        task_settings=job.settings.model_dump(mode="json", include=set(GameSettings.model_fields)),
+        keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
+        progress=tasks.follow,
+    )
+    metrics, random = run.metrics(), np.random.default_rng(job.seed)
+    updates = np.split(np.array(tasks.scores), [update["episodes"] for update in metrics[:-1]])
+    if not np.allclose([one.mean() for one in updates], [one["mean"]["paper_score"] for one in metrics]):
+        raise InputError(f"{tasks.path} disagrees with the run's metrics. Delete {folder} to train it again.")
+    # An update plays opponent by opponent. Unshuffled, a period inside one would see only some of them.
+    return run, np.concatenate([random.permutation(one) for one in updates])
+
+
+def _examine(job: Job, run: RunFolder, opponents: Opponents) -> dict[int, Any]:
+    scores, converged = {}, converged_checkpoints(job.checkpoints)
+    for checkpoint in job.checkpoints:
+        parameters = run.parameters(job.policy_at(checkpoint))
+        names = job.opponents + (job.unseen if checkpoint in converged else ())
+        scores[checkpoint] = {name: opponents.examine(name, parameters, job.evaluation) for name in names}
+    return scores
+
+
+def _watch(job: Job, run: RunFolder, opponents: Opponents) -> dict[Any, Any]:
+    seeds = opponents.battle_seeds("tactics", job.evaluation.tactics_rounds)
+    return {
+        policy: tactics.count_tactics(opponents.arenas(tactics.OPPONENT, parameters), seeds)
+        for policy, parameters in (("trained", run.parameters()), ("untrained", run.parameters(0)))
+    }
+
+
+def _task_weights(metrics: Sequence[Mapping[str, Any]]) -> dict[int, dict[str, float]]:
+    weighted = [update for update in metrics if "task_weights" in update]
+    stride = -(-len(weighted) // _WEIGHT_POINTS) or 1
+    return {update["episodes"]: update["task_weights"] for update in weighted[::-stride][::-1]}

@@ -1,0 +1,97 @@
+"""One entry's finished jobs as arrays, and the figures that each seed gives."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from counterplay.study.definition import Entry, Study
+from counterplay.study.results import JobResult
+from counterplay.study.schedule import converged_checkpoints, converged_periods
+
+MODES = ("adapted", "unadapted")
+
+
+class Measures:
+    def __init__(self, study: Study, entry: Entry, results: Mapping[int, JobResult]) -> None:
+        self.study, self.entry, self.results, self.seeds = study, entry, results, list(results)
+        self.converged = converged_checkpoints(study.checkpoints)
+        self.periods = np.array([result.periods for result in results.values()])
+
+    @cached_property
+    def credited(self) -> dict[int, str]:
+        """At each checkpoint, the mode with the higher mean over seeds. The converged ones choose as one."""
+        chosen = {}
+        for checkpoint in self.study.checkpoints:
+            group = self.converged if checkpoint in self.converged else [checkpoint]
+            means = {mode: self.scores(group, self.study.opponents, mode).mean() for mode in MODES}
+            chosen[checkpoint] = max(MODES, key=means.__getitem__)
+        return chosen
+
+    def scores(
+        self,
+        checkpoints: Sequence[int],
+        opponents: Sequence[str],
+        mode: str | None = None,
+        measure: str = "paper_score",
+    ) -> np.ndarray:
+        """[seeds, checkpoints, opponents], in the credited mode unless another is given."""
+        values = [
+            getattr(getattr(result.checkpoints[checkpoint][name], mode or self.credited[checkpoint]), measure)
+            for result in self.results.values()
+            for checkpoint in checkpoints
+            for name in opponents
+        ]
+        return np.reshape(values, (len(self.seeds), len(checkpoints), len(opponents)))
+
+    def curves(self, mode: str | None = None) -> np.ndarray:
+        """[seeds, checkpoints]"""
+        return self.scores(self.study.checkpoints, self.study.opponents, mode).mean(axis=2)
+
+    def shares(self, checkpoints: Sequence[int], opponents: Sequence[str]) -> np.ndarray:
+        """The score share of each seed, with every opponent counting alike."""
+        ours, theirs = (
+            self.scores(checkpoints, opponents, measure=measure).sum(axis=1)
+            for measure in ("points", "opponent_points")
+        )
+        return np.divide(ours, ours + theirs, out=np.full_like(ours, 0.5), where=ours + theirs > 0).mean(
+            axis=1
+        )
+
+    @cached_property
+    def by_opponent(self) -> dict[str, np.ndarray]:
+        """Each seed's converged score."""
+        names = (*self.study.opponents, *self.study.unseen)
+        return dict(zip(names, self.scores(self.converged, names).mean(axis=1).T, strict=True))
+
+    @cached_property
+    def by_seed(self) -> dict[str, np.ndarray | None]:
+        """The columns of results.csv; None where the study is too small to have one."""
+        late, seen, unseen = self.converged, self.study.opponents, self.study.unseen
+        last_periods = self.periods[:, -converged_periods(self.periods.shape[1]) :]
+
+        def mean(
+            opponents: Sequence[str], mode: str | None = None, measure: str = "paper_score"
+        ) -> np.ndarray:
+            return self.scores(late, opponents, mode, measure).mean(axis=(1, 2))
+
+        return {
+            "score": mean(seen),
+            "adapted_score": mean(seen, "adapted"),
+            "unadapted_score": mean(seen, "unadapted"),
+            "score_share": self.shares(late, seen),
+            "win_rate": mean(seen, measure="win_rate"),
+            "worst_opponent_score": np.min([self.by_opponent[name] for name in seen], axis=0),
+            "unseen_score": mean(unseen) if unseen else None,
+            "unseen_score_share": self.shares(late, unseen) if unseen else None,
+            "training_mean": last_periods.mean(axis=1) if last_periods.shape[1] else None,
+            "training_deviation": last_periods.std(axis=1, ddof=1) if last_periods.shape[1] > 1 else None,
+        }
+
+    @property
+    def final_score(self) -> float:
+        return float(self.scores(self.converged, self.study.opponents).mean())
+
+    def of_seeds(self, column: str, seeds: Sequence[int]) -> np.ndarray | None:
+        values = self.by_seed[column]
+        return None if values is None else values[[self.seeds.index(seed) for seed in seeds]]

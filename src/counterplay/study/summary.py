@@ -1,0 +1,153 @@
+"""A study's figures as one JSON object. The report is drawn from it alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
+
+import numpy as np
+
+from counterplay.core.intervals import mean_interval, ratio_interval
+from counterplay.study import tactics
+from counterplay.study.comparison import compare, judge_claims
+from counterplay.study.definition import Study
+from counterplay.study.examination import means_of_adapting
+from counterplay.study.measures import Measures
+from counterplay.study.results import Standing, Tactic
+from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints, converged_periods
+from counterplay.study.statistics import rounds_to_reach
+from counterplay.training.settings import TrainSettings
+from counterplay.training.tank_tasks import expand_opponents
+
+FORMAT = 1
+_TARGET_SHARES = (0.9, 0.95, 0.99)
+_PERIOD_POINTS = 500
+
+
+def summarise(
+    study: Study, entries: Sequence[Measures], failures: Sequence[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """`entries` are those with a finished job."""
+    game, periods = study.entries[0].settings, study.rounds // PERIOD_ROUNDS
+    finals = {one: one.final_score for one in entries}
+    targets = study.targets or [round(share * max(finals.values(), default=0)) for share in _TARGET_SHARES]
+    trained = [set(expand_opponents(entry.settings.opponents, game.team_size)) for entry in study.entries]
+    results = [result for one in entries for result in one.results.values()]
+    return {
+        "kind": "counterplay study summary",
+        "format": FORMAT,
+        "title": study.title,
+        "rounds": study.rounds,
+        "seeds": list(study.seeds),
+        "game": game.model_dump(include={"rules", "field", "team_size"}),
+        "jobs": {"finished": len(results), "total": sum(len(entry.seeds) for entry in study.entries)},
+        "failures": list(failures),
+        "checkpoints": list(study.checkpoints),
+        "converged_checkpoints": converged_checkpoints(study.checkpoints),
+        "periods": {"rounds": PERIOD_ROUNDS, "count": periods, "converged": converged_periods(periods)},
+        "evaluation": study.evaluation.model_dump()
+        | {
+            "opponents": list(study.opponents),
+            "unseen": list(study.unseen),
+            "all_trained_on": all(teams.issuperset(study.opponents) for teams in trained),
+        },
+        "entries": [_entry(one) | _speed_of_learning(one, targets, finals) for one in entries],
+        "tests": compare(entries),
+        "claims": judge_claims(entries),
+        "tactics_measure": tactics.MEASURE,
+        "versions": list({str(result.versions): result.versions for result in results}.values()),
+    }
+
+
+def _entry(one: Measures) -> dict[str, Any]:
+    study, settings, results = one.study, one.entry.settings, one.results.values()
+    columns: dict[str, Any] = one.by_seed
+    shares = np.transpose([one.shares([checkpoint], study.opponents) for checkpoint in study.checkpoints])
+    usual = TrainSettings().model_dump(mode="json") | {"method": settings.method, "episodes": study.rounds}
+    return {
+        "name": one.entry.name,
+        "method": settings.method,
+        "ranked": one.entry.ranked,
+        "seeds": one.seeds,
+        "settings": {
+            key: value for key, value in settings.model_dump(mode="json").items() if value != usual[key]
+        },
+        "adapts_by": means_of_adapting(settings),
+        "credited": one.credited[study.rounds],
+        **{name: None if values is None else _estimate(values) for name, values in columns.items()},
+        "adaptation_gain": _estimate(columns["adapted_score"] - columns["unadapted_score"]),
+        "seed_deviation": float(columns["score"].std(ddof=1)) if len(one.seeds) > 1 else None,
+        "opponents": {name: _estimate(scores) for name, scores in one.by_opponent.items()},
+        "curves": {
+            "score": _curve(study.checkpoints, one.curves()),
+            "score_share": _curve(study.checkpoints, shares),
+            "adaptation_gain": _curve(study.checkpoints, one.curves("adapted") - one.curves("unadapted")),
+            "training": _training_curve(one.periods),
+        },
+        "task_weights": _task_weights([result.task_weights for result in results]),
+        "tactics": {policy: _tactics(one, policy) for policy in ("trained", "untrained")},
+        "seconds": {
+            part: sum(result.seconds[part] for result in results) for part in ("training", "evaluation")
+        },
+    }
+
+
+def _speed_of_learning(
+    one: Measures, targets: Sequence[float], finals: Mapping[Measures, float]
+) -> dict[str, Any]:
+    curves = one.curves()
+
+    def reach(target: float) -> dict[str, Any]:
+        return {"target": target, **rounds_to_reach(target, one.study.checkpoints, curves)._asdict()}
+
+    others = [other for other in finals if other is not one]
+    rivals = [other for other in others if other.entry.settings.method != one.entry.settings.method] or others
+    best = max(rivals, key=finals.__getitem__, default=None)
+    return {
+        "rounds_to_reach": [reach(target) for target in targets],
+        "rounds_to_best_other": best and {"entry": best.entry.name, **reach(finals[best])},
+    }
+
+
+def _estimate(values: np.ndarray) -> dict[str, Any]:
+    return mean_interval(values)._asdict()
+
+
+def _curve(rounds: Sequence[int], values: np.ndarray) -> dict[str, list[Any]]:
+    """`values` is [seeds, points]."""
+    estimates = [_estimate(column) for column in values.T]
+    return {
+        "rounds": list(rounds),
+        **{key: [one[key] for one in estimates] for key in ("mean", "low", "high")},
+    }
+
+
+def _training_curve(periods: np.ndarray) -> dict[str, list[Any]]:
+    """A longer study than the paper's has neighbouring periods averaged."""
+    seeds, count = periods.shape
+    group = -(-count // _PERIOD_POINTS) or 1
+    points = count // group
+    rounds = [(point + 1) * group * PERIOD_ROUNDS for point in range(points)]
+    return _curve(rounds, periods[:, : points * group].reshape(seeds, points, group).mean(axis=2))
+
+
+def _task_weights(by_seed: Sequence[Mapping[int, Mapping[str, float]]]) -> dict[str, Any]:
+    rounds = list(by_seed[0])
+    return {
+        name: _curve(rounds, np.array([[weights[point][name] for point in rounds] for weights in by_seed]))
+        for name in (by_seed[0][rounds[0]] if rounds else ())
+    }
+
+
+def _tactics(one: Measures, policy: Any) -> dict[str, Any]:
+    def frequency(tactic: Tactic, standing: Standing) -> dict[str, Any]:
+        counts = np.array([result.tactics[policy][tactic][standing] for result in one.results.values()])
+        shown, possible = counts[counts[:, 1] > 0].T
+        bounded = {
+            key: value and min(max(value, 0.0), 1.0)
+            for key, value in ratio_interval(shown, possible)._asdict().items()
+        }
+        return {"samples": int(possible.sum()), "share": bounded if len(possible) else None}
+
+    return {
+        tactic: {standing: frequency(tactic, standing) for standing in get_args(Standing)}
+        for tactic in get_args(Tactic)
+    }
