@@ -1,6 +1,6 @@
 """A trained team's score share in the real game beside ours, against each of the five bots.
 
-The target is a gap of 3 points at most. Our engine plays more rounds, so the sampling error is the real game's.
+The target is a gap of 3 points at most. Ours plays more rounds, so most sampling error is the real game's.
 """
 
 import time
@@ -37,12 +37,10 @@ def main(
     """
     settings = counterplay.load_run(run).settings
     field, tanks = field or settings.field, tanks or settings.team_size
-    print(
-        f"{tanks}v{tanks}, {field}, classic rules; {rounds} real rounds, {our_rounds} of ours; ± is a 95% interval\n"
-    )
-    print(
-        "| Opponent | Share, real game | Share, ours | Gap | Won, real game | Won, ours |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print(f"{tanks}v{tanks} on {field}, classic rules: {rounds} real rounds and {our_rounds} of ours.")
+    print("Figures are percentages, and ± is a 95% interval.\n")
+    print("| Opponent | Share, real game | Share, ours | Gap | Won, real game | Won, ours |")
+    print("|---|--:|--:|--:|--:|--:|")
     gaps, start = [], time.perf_counter()
     for bot in PAPER_BOTS:
         sides, shared = (

@@ -6,6 +6,7 @@ import random
 import secrets
 import struct
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -135,15 +136,16 @@ def usable_cores() -> list[int]:
 @contextmanager
 def _on_one_core(core: int | None) -> Iterator[None]:
     """The game's threads take turns, and hand over about three times as fast on one core as across two."""
-    if not hasattr(os, "sched_setaffinity"):
+    with ExitStack() as undo:
+        if sys.platform == "linux":
+            with suppress(OSError):  # Where either is not allowed, the game is only slower.
+                undo.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+                os.sched_setaffinity(0, {usable_cores()[0] if core is None else core})
+                if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                    # A woken thread then lets its waker finish, which saves switches.
+                    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                    undo.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
         yield
-        return
-    before = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {usable_cores()[0] if core is None else core})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, before)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

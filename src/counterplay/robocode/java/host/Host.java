@@ -8,6 +8,8 @@ import robocode.control.*;
 
 /** Runs the game for Python. Arguments: the game's scratch folder, and the seconds a robot may take over a turn. */
 final class Host {
+    private static final Set<String> fielded = new HashSet<>();
+
     /** Never returns. */
     static void fail(String reason) {
         Pipe.send(Pipe.FAILURE, reason);
@@ -23,7 +25,7 @@ final class Host {
             RobocodeEngine.setLogMessagesEnabled(false);
             RobocodeEngine engine = new RobocodeEngine(home);
             if (System.getSecurityManager() == null)
-                fail("The game's sandbox is off. Take -DNOSECURITY out of your Java options.");
+                fail("The game's sandbox is off. Either the install lacks a jar, or your Java options hold -DNOSECURITY.");
             while (true) {
                 Pipe.send(Pipe.DONE, "");
                 play(engine, Pipe.receiveLines(), home);
@@ -43,7 +45,10 @@ final class Host {
         List<RobotSpecification> robots = new ArrayList<>();
         for (String name : Arrays.copyOfRange(job, 7, job.length)) {
             RobotSpecification[] found = engine.getLocalRepository(name);
+            if (found.length == 0 && fielded.contains(name))
+                fail("The game has banned " + name + " for breaking its rules, so no more battles can be played.");
             if (found.length == 0) fail("The game cannot load " + name + ". It may need a newer Java or Robocode.");
+            fielded.add(name);
             robots.addAll(List.of(found));
         }
         Recorder recorder = job[0].equals("record") ? new Recorder(sides, seed) : null;

@@ -1,0 +1,106 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import counterplay
+from counterplay.robocode.game import start_game, usable_cores
+from counterplay.robocode.match import Contest
+from counterplay.robocode.pilots import Pilots
+from counterplay.tanks.arena import Arenas
+from counterplay.tanks.bots.programs import BOTS
+from counterplay.tanks.engine.setup import Conditions
+from counterplay.tanks.engine.state import BULLET_HIT_BULLET, HIT_ROBOT
+from counterplay.tanks.engine.turn import place
+from counterplay.tanks.pilot.policy import Controls, Policy
+from counterplay.tanks.pilot.scripted import scripted_policy
+from counterplay.tanks.sides import Side
+from counterplay.tanks.stepping import Stepper
+
+TACTICAL = scripted_policy(Controls(remembers=True))
+RAW = scripted_policy(Controls("raw"))
+FIELD = Conditions(1200, 1200)
+
+
+def view(arenas, count):
+    """The pilots' observations, and whether something has happened that the game's random orders decide."""
+    arena = arenas.records[0]
+    kinds = {event.kind for tank in arena.battle.tanks for event in tank.events[: tank.event_count]}
+    return arena.pilots[:count]["observation"]["vector"].copy(), bool(kinds & {HIT_ROBOT, BULLET_HIT_BULLET})
+
+
+def real_round(game, contest, seed, count):
+    pilots, views = Pilots(Arenas([side.teams[0] for side in contest.sides], FIELD), seed, 1), []
+
+    def answer(turn):
+        orders = pilots.answer(turn)
+        views.append(view(pilots.arenas, count))
+        return orders
+
+    [(_, _, starts)] = game.play(contest.teams, FIELD, 1, seed, answer)
+    return starts, views
+
+
+@pytest.mark.parametrize(("team", "bots"), [([TACTICAL] * 2, ["Walls", "SpinBot"]), ([RAW], ["Crazy"])])
+def test_pilots_observe_in_the_real_game_what_they_observe_in_ours(install, team, bots):
+    """From the same start and seed, observations agree on every turn until chance comes into it."""
+    teams = [team, [BOTS[name] for name in bots]]
+    contest, compared = Contest([Side("", [team]) for team in teams], FIELD), 0
+    with start_game(install, contest.teams) as game:
+        rounds = [real_round(game, contest, seed, len(team)) for seed in (5, 6, 7)]
+    for seed, (starts, views) in enumerate(rounds, 5):
+        stepper = Stepper(Arenas(teams, FIELD), seed, 1)
+        stepper.begin_round()
+        for tank, start in zip(stepper.arena.battle.tanks, starts, strict=False):
+            place(tank, start.x, start.y, start.heading)
+        stepper.restart_drivers()
+        for real, real_chance in views[:-1]:
+            stepper.play_turn()
+            ours, our_chance = view(stepper.arenas, len(team))
+            if real_chance or our_chance:
+                break
+            np.testing.assert_allclose(real, ours, atol=1e-4)
+            compared += 1
+    assert compared > 300
+
+
+def test_the_seed_decides_the_result_on_any_number_of_games(install, monkeypatch):
+    monkeypatch.setattr("counterplay.robocode.match._ROUNDS_PER_GAME", 1)
+    idle = Policy({**TACTICAL.parameters, "b0": -TACTICAL.parameters["b0"]}, TACTICAL.controls)
+    line_up, cores = Side("line-up", [[TACTICAL] * 2, [idle] * 2], "turns"), set(usable_cores())
+    one, two = (
+        counterplay.battle(
+            line_up, "TrackFire:2", rounds=3, battle_rounds=2, threads=threads, engine="robocode"
+        )
+        for threads in (1, 2)
+    )
+    np.testing.assert_array_equal(one.tally, two.tally)
+    assert (one.rounds, len(one.tally), one.picks[0].tolist()) == (3, 2, [2, 1])
+    assert one.sides[0].bullet_damage > 0
+    assert set(usable_cores()) == cores
+
+
+def test_sample_robots_meet_in_an_install_named_by_its_folder(install, cli, tmp_path):
+    (tmp_path / "libs").mkdir()
+    for jar in {*install.jars, *install.jars[0].parent.glob("robocode*.jar")}:
+        shutil.copy(jar, tmp_path / "libs")
+    shutil.copytree(install.robots / "sample", tmp_path / "robots" / "sample")
+    sides = ("trackfire", "SittingDuck", "sample.sittingduck")
+    outcome = cli("battle", *sides, "--rounds", 2, "--engine", "Robocode", "--robocode", tmp_path, "--json")
+    assert outcome.code == 0, outcome.err
+    result = json.loads(outcome.out)
+    assert result.keys() == counterplay.battle(*sides, rounds=1).to_json().keys()
+    # Two ducks of 100 energy: 200 damage, 40 for the kills, 100 for surviving them and 20 for being last.
+    winner = result["sides"][0]
+    assert (winner["win_rate"], winner["bullet_damage"], winner["score"]) == pytest.approx((1, 200, 360))
+
+
+def test_an_unknown_sample_robot_gets_a_suggestion(install, cli):
+    assert "Did you mean sample.Target?" in cli("battle", "sample.Targt", "Fire", "--engine", "robocode").err
+
+
+def test_fresh_recordings_match_our_engine(install, cli, tmp_path):
+    outcome = cli("verify", "--record", 4, "--seed", 1, "--keep", tmp_path / "new")
+    assert (outcome.code, outcome.out.count("turns match")) == (0, 4)
+    assert len(list((tmp_path / "new").glob("*.json.gz"))) == 4
