@@ -1,4 +1,4 @@
-"""Surfer's gun: it aims at the likeliest guess factor, or in a circle at enemies on which that works better."""
+"""Surfer's gun: it aims at the likeliest guess factor, or along a circle where that hits more often."""
 
 import numpy as np
 
@@ -35,12 +35,12 @@ from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
 
 OWN_WAVES = 16
 PRACTICE_PERIOD = 6  # turns between waves that carry no bullet
-GUN_TOLERANCE = 0.08
-GUN_BLUR = 0.8
-USUAL_POWER = 1.95
-POINT_BLANK = 220.0
-SURE_HIT_RATE = 0.35
-RESERVE_SHARE = 0.08  # of its energy, the most that it puts in a long shot
+GUN_TOLERANCE = 0.088
+GUN_BLUR = 0.62
+USUAL_POWER = 1.6
+POINT_BLANK = 200.0
+SURE_HIT_RATE = 0.45
+RESERVE_SHARE = 0.04  # of its energy, the most that it puts in a long shot
 RATING_STEP = 0.05
 SCARCE_SHELLS_RANGE = 750.0
 

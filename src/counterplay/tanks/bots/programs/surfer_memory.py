@@ -40,15 +40,15 @@ MEMORY = record(
     distances=("f4", CAPACITY),  # scratch space
 )
 
-SIDEWAYS_WEIGHT = 2.0
-CLOSING_WEIGHT = 1.0
-FLIGHT_WEIGHT = 2.0
-SPEEDING_WEIGHT = 0.7
-STEADY_WEIGHT = 1.5
-ROOM_WEIGHT = 1.5
-CIRCULAR_WEIGHT = 1.5
+SIDEWAYS_WEIGHT = 2.2
+CLOSING_WEIGHT = 0.79
+FLIGHT_WEIGHT = 3.0
+SPEEDING_WEIGHT = 0.52
+STEADY_WEIGHT = 1.6
+ROOM_WEIGHT = 3.5
+CIRCULAR_WEIGHT = 1.2
 ENEMY_WEIGHT = 1.0
-AGE_WEIGHT = 0.3
+AGE_WEIGHT = 0.51
 
 
 def launch(wave: Record, tank: Record, x: float, y: float, speed: float, target: Record) -> None:

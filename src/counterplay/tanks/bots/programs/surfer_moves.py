@@ -17,7 +17,7 @@ from counterplay.tanks.engine.geometry import (
     direction_of,
     unit_vector,
 )
-from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, body_turn_limit, clamp
+from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, TOP_SPEED, body_turn_limit, clamp
 from counterplay.tanks.engine.state import NOBODY, record
 from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
 
@@ -31,20 +31,20 @@ PLANS = record(
 
 WAVES_SURFED = 3
 WALL_MARGIN = 28.0
-LONGEST_ROUTE = 300.0
-SPREAD = 0.6
-RETREAT_BIAS = 0.15
-LATER_WAVE_TURNS = 12.0
-CRASH_COST = 0.3
-NEAR_COST = 1.0
+LONGEST_ROUTE = 330.0
+SPREAD = 0.58
+RETREAT_BIAS = 0.086
+LATER_WAVE_TURNS = 9.7
+CRASH_COST = 0.18
+NEAR_COST = 0.4
 NEAR_SCALE = 200.0
-ANTICIPATION = 0.6
-BEST_DISTANCE = 500.0
-FAR_COST = 1.0
-TEAMMATE_COST = 0.3
-EDGE_COST = 0.3
-EDGE_SCALE = 80.0
-NOSE_ON_COST = 0.2
+ANTICIPATION = 0.51
+BEST_DISTANCE = 560.0
+FAR_COST = 1.4
+TEAMMATE_COST = 1.2
+EDGE_COST = 0.28
+EDGE_SCALE = 110.0
+NOSE_ON_COST = 0.18
 CLOSE_RANGE = 250.0
 
 
@@ -68,8 +68,10 @@ class Dodger(WaveReader):
         tank = self.tank
         if self.target == NOBODY:
             self.roam()
-        elif self.must_plan or self.time >= self.next_plan:
-            self.plan()
+        else:
+            self.expect_shot()
+            if self.must_plan or self.time >= self.next_plan:
+                self.plan()
         gap_x, gap_y = self.goal_x - tank.x, self.goal_y - tank.y
         turn, velocity = steering(gap_x, gap_y, tank.ahead_x, tank.ahead_y, tank.velocity)
         orders.order_turn(tank, turn)
@@ -77,9 +79,13 @@ class Dodger(WaveReader):
         self.set_drive(math.copysign(1000.0, velocity))
 
     def roam(self) -> None:
-        if self.time == 0 or length(self.goal_x - self.x, self.goal_y - self.y) < 100 or self.time % 256 == 0:
-            self.goal_x = self.field_width * (0.2 + 0.6 * self.random())
-            self.goal_y = self.field_height * (0.2 + 0.6 * self.random())
+        """Circles the middle of the field, just near enough to the walls for the radar to reach them."""
+        width, height = self.field_width, self.field_height
+        around = direction_of(self.x / width - 0.5, self.y / height - 0.5)
+        along_x, along_y = unit_vector(absolute_angle(around + (0.5 if self.tank.side % 2 else -0.5)))
+        self.goal_x = width / 2 + along_x * max(width / 2 - RADAR_RANGE / 2, width / 4)
+        self.goal_y = height / 2 + along_y * max(height / 2 - RADAR_RANGE / 2, height / 4)
+        self.must_plan = True
 
     def plan(self) -> None:
         plans = self.plans[0]
@@ -145,8 +151,9 @@ class Dodger(WaveReader):
                 wave = self.enemy_waves[index]
                 if wave.flying:
                     left = gap_to(wave, self.time + 1, self.x, self.y) / wave.speed
-                    wave.flying = left > 0
-                    if wave.flying and last < left < turns:
+                    if left <= 0:
+                        self.let_pass(index)
+                    elif last < left < turns:
                         soonest, turns = index, left
             if soonest == NOBODY:
                 return

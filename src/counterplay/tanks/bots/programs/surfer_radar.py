@@ -27,6 +27,7 @@ TRACK = record(
     travel="f8",  # the sign of the last velocity that was not 0
     steady_since="i8",  # when it last braked or stood still
     energy="f8",
+    power="f8",  # of its last shot
     reloaded="i8",  # the first turn in which it can fire again
 )
 
