@@ -1,5 +1,6 @@
 """`counterplay evaluate`"""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ def main(
     baseline: Path | None = None,
     seed: int = 0,
     threads: int | None = None,
+    report: bool = False,
     json: bool = False,
 ) -> None:
     """Score a trained team on fresh seeds: beside an untrained and a scripted one, and as it adapts.
@@ -35,6 +37,7 @@ def main(
         baseline: A run trained with PPO, to fine-tune on the same rounds.
         seed: Another seed plays other rounds.
         threads: By default, one for each core.
+        report: Rewrite the run's report.html with this evaluation.
         json: Print one JSON object.
     """
     from counterplay.training.adapting import AdaptingPlan
@@ -55,6 +58,10 @@ def main(
         print_json(evaluation.to_json())
     else:
         print_evaluation(evaluation)
+    if report:
+        from counterplay.training.report import write_report
+
+        print(f"\nThe report is {write_report(evaluation.run, evaluation)}", file=sys.stderr)
 
 
 def print_evaluation(evaluation: "Evaluation") -> None:
@@ -70,9 +77,9 @@ def print_evaluation(evaluation: "Evaluation") -> None:
                 *(percent(result.estimate(0, "score_share")) for result in (trained, *others)),
             ]
         )
-    settings = evaluation.run.settings
+    settings, size = evaluation.run.settings, evaluation.run.settings.team_size
     title = (
-        f"{settings.method} after {evaluation.run.rounds:,} rounds: {settings.team_size}v{settings.team_size}, "
+        f"{settings.method} after {evaluation.run.rounds:,} rounds: {size}v{size}, "
         f"{settings.rules} rules, {settings.field}, {evaluation.rounds:,} fresh rounds each"
     )
     headings = ["Opponent", "Seen", "Rounds\nwon %", "Bullet\ndamage", "Score\nshare %"]

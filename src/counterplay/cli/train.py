@@ -30,6 +30,8 @@ def main(
         threads: By default, one for each core. The result does not depend on it.
         json: Print one JSON object.
     """
+    from counterplay.training.report import write_report
+
     with progress_bar("Training", settings.episodes) as bar:
         run = train(
             settings,
@@ -39,11 +41,12 @@ def main(
         )
     with progress_bar("Evaluating", 1) as bar:
         evaluation = evaluate(run, adapting=None, threads=threads, progress=bar.show)
+        report = write_report(run, evaluation)
     if json:
-        print_json(evaluation.to_json())
+        print_json(evaluation.to_json() | {"report": str(report)})
         return
     print_evaluation(evaluation)
-    print(f"\nThe run is in {run.path}.")
+    print(f"\nLearning curves and replays: {report}")
 
 
 def _note(progress: Progress) -> str:
