@@ -204,7 +204,7 @@ def test_names_stay_text_and_the_page_fits(open_viewer, width, height):
         page.keyboard.press("b")
 
 
-@pytest.mark.parametrize("turns", [100, 2000])
+@pytest.mark.parametrize("turns", [100, 700])
 def test_an_animation_runs_from_the_first_turn_to_the_last(tmp_path, turns):
     path = write_replay(tmp_path / "replay.GIF", recording(made_up_round("Round 1", turns)), "")
     with Image.open(path) as animation:

@@ -88,6 +88,7 @@ def test_limits_cut_the_recording_but_not_the_result():
 
 
 def test_bots_have_no_beliefs_and_classic_rules_no_count_of_shells():
-    played = record_match([Side("a", [[WALLS]]), Side("b", [[FIRE]])], Conditions(), 1)["rounds"][0]
+    played = record_match([Side("a", [[WALLS]]), Side("a", [[FIRE]])], Conditions(), 1)["rounds"][0]
+    assert [side["name"] for side in played["sides"]] == ["a #1", "a #2"]
     assert played["beliefs"] == []
     assert [(tank["name"], tank["shells"]) for tank in played["tanks"]] == [("Walls", None), ("Fire", None)]

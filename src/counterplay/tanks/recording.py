@@ -84,7 +84,7 @@ class _Recorder:
             "turns": int(battle.time),
             "winner": None if battle.winner == state.NOBODY else int(battle.winner),
             "sides": [
-                {"name": _fielded(self.sides[number], number, arenas), "points": points}
+                {"name": _side_name(self.sides, number, arenas), "points": points}
                 for number, points in enumerate(film.points())
             ],
             "tanks": film.tanks(),
@@ -230,9 +230,11 @@ def _names(drivers: Sequence[Driver]) -> list[str]:
     ]
 
 
-def _fielded(side: Side, number: int, arenas: Arenas) -> str:
-    """A line-up's name says which of its teams is playing."""
+def _side_name(sides: Sequence[Side], number: int, arenas: Arenas) -> str:
+    """Tells sides of one name apart, and says which team of a line-up is playing."""
+    side = sides[number]
+    name = side.name if sum(other.name == side.name for other in sides) == 1 else f"{side.name} #{number + 1}"
     if len(side.teams) == 1:
-        return side.name
+        return name
     playing = [driver for driver, its in zip(arenas.drivers, arenas.sides, strict=True) if its == number]
-    return f"{side.name} (team {[list(team) for team in side.teams].index(playing) + 1})"
+    return f"{name} (team {[list(team) for team in side.teams].index(playing) + 1})"

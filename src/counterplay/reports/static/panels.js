@@ -2,6 +2,7 @@
 
 const DASHES = ["", "4 2.5", "1 2", "6 2 1 2", "2.5 2.5"]; // Teammates share a colour.
 const whole = (number) => Math.round(number).toLocaleString("en");
+const counted = (number, thing) => `${whole(number)} ${thing}${number === 1 ? "" : "s"}`;
 
 function dashesOf(round, tank, scale = 1) {
   const place = round.tanks.filter((other) => other.side === tank.side).indexOf(tank);
@@ -25,14 +26,14 @@ function buildScoreboard(root, round, colours) {
   root.querySelector(".sides").replaceChildren(...sides);
   return (turn) => {
     round.sides.forEach((side, number) => {
-      sides[number].querySelector(".points").textContent = `${whole(side.points[turn])} points`;
+      sides[number].querySelector(".points").textContent = counted(side.points[turn], "point");
     });
     round.tanks.forEach((tank, number) => {
       const row = rows[number], energy = tank.alive[turn] ? tank.energy[turn] : 0, shells = tank.shells?.[turn];
       row.classList.toggle("destroyed", !tank.alive[turn]);
       row.querySelector(".bar").style.width = `${(100 * energy) / round.topEnergy}%`;
       row.querySelector(".level").textContent = energy.toFixed(1);
-      row.querySelector(".shells").textContent = tank.shells ? `${shells} shell${shells === 1 ? "" : "s"}` : "";
+      row.querySelector(".shells").textContent = tank.shells ? counted(shells, "shell") : "";
     });
   };
 }
