@@ -28,7 +28,8 @@ def furnish(
     """Returns the name by which the game knows each of `teams`. A team of one is a robot on its own."""
     robots = home / "robots"
     _write(home / "config" / "robocode.properties", f"robocode.cpu.constant={_THINKING_TIME}")
-    names, sources = {}, {}
+    names: dict[JavaRobot, str] = {}
+    sources: dict[str, Path | str] = {}
     for robot in dict.fromkeys(robot for team in teams for robot in team):
         names[robot] = _add_robot(robots, install, robot, key)
         source = robot.jar or "the game"

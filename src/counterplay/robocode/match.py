@@ -40,11 +40,8 @@ def play_real_match(
     check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
     check_range("The number of rounds in a battle", battle_rounds, 1, MAX_ROUNDS)
     contest = Contest(sides, conditions)
-    seeds, install, cores = (
-        battle_seeds(seed, -(-rounds // battle_rounds)),
-        find_install(location),
-        usable_cores(),
-    )
+    seeds = battle_seeds(seed, -(-rounds // battle_rounds))
+    install, cores = find_install(location), usable_cores()
     install.classes()
     tally = np.zeros((len(seeds), len(sides), COLUMNS))
     games = min(thread_count(threads), len(cores), len(seeds), max(1, rounds // _ROUNDS_PER_GAME))
@@ -62,10 +59,8 @@ def play_real_match(
                         return picks
         return picks
 
-    picks = map_in_threads(play, range(games), games, stop)
-    return BattleResult(
-        [side.name for side in sides], tally, [sum(column) for column in zip(*picks, strict=True)]
-    )
+    picks = zip(*map_in_threads(play, range(games), games, stop), strict=True)
+    return BattleResult([side.name for side in sides], tally, [np.sum(column, axis=0) for column in picks])
 
 
 class Contest:
