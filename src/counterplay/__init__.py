@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from counterplay.core.errors import InputError
+    from counterplay.study.definition import load_study
+    from counterplay.study.running import run_study
     from counterplay.tanks.verify import verify
     from counterplay.training.battles import battle
     from counterplay.training.entrants import in_turns
@@ -12,7 +14,18 @@ if TYPE_CHECKING:
     from counterplay.training.run import Run, load_run
     from counterplay.training.teams import train
 
-__all__ = ["InputError", "Run", "battle", "evaluate", "in_turns", "load_run", "train", "verify"]
+__all__ = [
+    "InputError",
+    "Run",
+    "battle",
+    "evaluate",
+    "in_turns",
+    "load_run",
+    "load_study",
+    "run_study",
+    "train",
+    "verify",
+]
 
 # Loaded on first use, so that `import counterplay.bandits` does not pay for the tank game.
 _HOMES = {
@@ -22,6 +35,8 @@ _HOMES = {
     "evaluate": "training.evaluation",
     "in_turns": "training.entrants",
     "load_run": "training.run",
+    "load_study": "study.definition",
+    "run_study": "study.running",
     "train": "training.teams",
     "verify": "tanks.verify",
 }

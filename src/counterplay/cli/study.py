@@ -31,7 +31,8 @@ def main(
         scheduler: Run the jobs on the Dask scheduler at this address, such as tcp://HOST:8786.
         json: Print one JSON object, the same as summary.json.
     """
-    from counterplay.study.running import StudyProgress, load_study, run_study
+    from counterplay.study.definition import load_study
+    from counterplay.study.running import StudyProgress, run_study
 
     loaded = load_study(study, rounds, seeds)
     with progress_bar("Jobs", sum(len(entry.seeds) for entry in loaded.entries)) as bar:

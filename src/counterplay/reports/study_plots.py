@@ -19,7 +19,8 @@ _BARS = "A black bar joins entries that Wilcoxon-Holm cannot tell apart at the 0
 
 
 def curve_of(name: str, stored: Mapping[str, Any]) -> Curve:
-    return Curve(name, *(np.array(stored[key], float) for key in ("rounds", "mean", "low", "high")))
+    rounds, mean, low, high = (np.array(stored[key], float) for key in ("rounds", "mean", "low", "high"))
+    return Curve(name, rounds, mean, low, high)
 
 
 def entry_curves(summary: Summary, kind: str) -> list[Curve]:

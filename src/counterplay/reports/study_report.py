@@ -105,8 +105,8 @@ def _results(summary: Summary) -> Markup:
         "Results on the fixed evaluation",
         paragraph(
             "The score is the paper's: survival plus bullet damage, per round. At each checkpoint every "
-            f"entry plays the same {plan['battles']:,} battles against each of {len(plan['opponents'])} "
-            f"opponents: {plan['adapt_rounds']} rounds to adapt in, then {plan['scored_rounds']} scored "
+            f"entry plays the same battles, {plan['battles']:,} against each opponent: "
+            f"{plan['adapt_rounds']} rounds to adapt in, then {plan['scored_rounds']} scored "
             f"rounds. The converged mean is over the checkpoints at {late} rounds. Small print gives 95% "
             "intervals over seeds."
         ),
@@ -146,7 +146,7 @@ def _learning(summary: Summary, path: Path) -> Markup:
         table(columns, rows),
         note(
             "Rounds at which the mean curve first reaches the score, on straight lines between checkpoints, "
-            "with a bootstrap interval over seeds. Every round counts, those spent adapting or held out too."
+            "with a bootstrap interval given 6 seeds. Rounds spent adapting or held out count too."
         ),
         details(
             "Score share, and the gain from adapting",
@@ -218,7 +218,7 @@ def _claims(summary: Summary) -> Markup:
             "Each is the relative change in a mean over paired seeds, with a 95% interval. A claim holds "
             "if the interval excludes zero on the claimed side and reaches the claimed size. It fails "
             "if the interval falls short of that size; smaller and reversed mark those that also exclude "
-            "zero. It is undecided if the interval holds both zero and the claim."
+            "zero. It is undecided if the interval holds both zero and the claim. A verdict needs 6 seeds."
         ),
     )
 

@@ -26,8 +26,8 @@ def compare(entries: Sequence[Measures]) -> dict[str, Any]:
     statement = _findings(tests)
     if len(seeds) < needed:
         statement = (
-            f"Too few seeds to conclude anything. Among {len(ranked)} entries, Wilcoxon-Holm needs at least "
-            f"{needed} seeds to reach p < {LEVEL} however large the gaps, and has {len(seeds)} here."
+            f"Too few seeds to conclude anything: {len(seeds)}. Among {len(ranked)} entries, Wilcoxon-Holm "
+            f"needs at least {needed} to reach p < {LEVEL}, however large the differences."
         )
     return {"seeds": seeds, "enough_seeds": len(seeds) >= needed, "statement": statement, **tests}
 
@@ -63,7 +63,7 @@ def _judge(subject: Measures, rival: Measures, column: str, claimed: float) -> d
         "seeds": len(seeds),
         "claimed": claimed,
         "measured": measured._asdict(),
-        "verdict": verdict(claimed, measured),
+        "verdict": verdict(claimed, measured, len(seeds)),
     }
 
 

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import Field, StrictInt
 from counterplay.core.errors import InputError, check_range
 from counterplay.learn.settings import Settings, parse_settings
 from counterplay.study.opponents import OpponentFiles, gather_files
-from counterplay.study.schedule import default_checkpoints
+from counterplay.study.schedule import default_checkpoints, default_evaluation
 from counterplay.tanks.bots.programs import UNSEEN_BOTS
 from counterplay.training.settings import GameSettings, TrainSettings
 from counterplay.training.tank_tasks import expand_opponents
@@ -37,13 +37,13 @@ class Evaluation(Settings):
     """Those that give the score. By default the shared training opponents."""
     unseen: tuple[str, ...] | None = None
     """Also played once converged. By default those of the other seven sample bots that nobody trains on."""
-    battles: StrictInt = Field(4, ge=1, le=10_000)
+    battles: StrictInt = Field(ge=1, le=10_000)
     """Battles against each opponent at each checkpoint."""
     adapt_rounds: StrictInt = Field(10, ge=0, le=1000)
     """A battle's first rounds, which are for adapting and are not scored."""
     scored_rounds: StrictInt = Field(10, ge=1, le=1000)
     """The rounds that follow them."""
-    tactics_rounds: StrictInt = Field(100, ge=0, le=10_000)
+    tactics_rounds: StrictInt = Field(ge=0, le=10_000)
     """Rounds against Crazy that are watched for tactics, for the trained and the untrained policy."""
 
 
@@ -121,7 +121,7 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
     check_range("The number of jobs", sum(len(entry.seeds) for entry in entries), 1, MAX_JOBS)
     trained = {team: entry.name for entry in entries for team in _teams(entry.settings.opponents, shared)}
     with _blaming("[evaluation]"):
-        evaluation = parse_settings(Evaluation, outline.evaluation)
+        evaluation = parse_settings(Evaluation, default_evaluation(outline.rounds) | outline.evaluation)
         opponents = _teams(shared.opponents if evaluation.opponents is None else evaluation.opponents, shared)
         if not opponents:
             raise InputError("opponents is empty. Name at least one, or leave the key out.")
@@ -157,7 +157,7 @@ def _entry(name: str, outline: _Outline, written_seeds: int) -> Entry:
     return Entry(name, settings, range(outline.first_seed, outline.first_seed + count), keys.ranked)
 
 
-def _check_not_the_studys(keys: Any) -> None:
+def _check_not_the_studys(keys: Iterable[str]) -> None:
     for key in _SET_BY_THE_STUDY.keys() & keys:
         raise InputError(f"{key} is the whole study's. Set {_SET_BY_THE_STUDY[key]} above the first table.")
 

@@ -87,7 +87,7 @@ class _Recorded(Opponents):
     def follow(self, progress: Progress) -> None:
         if progress.metrics is None:  # The first report, which comes once the folder is ours.
             self.played, mode = progress.episodes, "r+" if progress.episodes else "w+"
-            self.scores = open_memmap(self.path, mode, np.float64, (progress.budget,))  # type: ignore[arg-type]
+            self.scores = open_memmap(self.path, mode, np.float64, (progress.budget,))
 
     def collect(self, requests: Sequence[Request]) -> list[Batch]:
         batches = super().collect(requests)

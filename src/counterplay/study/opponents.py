@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.training.folder import RunFolder
 from counterplay.training.tank_tasks import opposing_team
@@ -27,7 +28,9 @@ def gather_files(teams: Iterable[str], team_size: int, home: Path) -> OpponentFi
             for name, path in paths.items()
             if path.exists() or Path(name).suffix == ".py" or "/" in name
         }
-        opposing_team(relocate(team, found), team_size)
+        for driver in opposing_team(relocate(team, found), team_size):
+            if isinstance(driver, type) and driver not in BOTS.values():
+                build(driver)
         for name, path in found.items():
             run = RunFolder(path)
             parts = [run.settings_path, run.checkpoint_path] if path.is_dir() else [path]

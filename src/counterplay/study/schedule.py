@@ -15,6 +15,11 @@ def default_checkpoints(rounds: int) -> tuple[int, ...]:
     return tuple(sorted({0, *early, *(point - point % PERIOD_ROUNDS for point in later), rounds}))
 
 
+def default_evaluation(rounds: int) -> dict[str, int]:
+    """Smaller in a shorter study than the paper's, so that a quick trial stays quick."""
+    return {"battles": min(-(-rounds // 12_500), 4), "tactics_rounds": min(max(rounds // 500, 10), 100)}
+
+
 def converged_checkpoints(checkpoints: Sequence[int]) -> list[int]:
     budget = checkpoints[-1]
     return [point for point in checkpoints if (budget - point) * CONVERGED_PARTS < budget]

@@ -12,6 +12,7 @@ from scipy import stats
 from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
 
 LEVEL = 0.05
+FEWEST_SEEDS = 6  # With fewer, not even one pair can differ by Wilcoxon's test.
 _RESAMPLES = 2000
 
 
@@ -78,12 +79,18 @@ def groups_alike(order: Sequence[str], differing: set[Any]) -> list[list[str]]:
 
 def relative_change(ours: ArrayLike, theirs: ArrayLike) -> Estimate:
     """mean(ours) / mean(theirs) - 1, for samples paired by seed."""
-    return ratio_interval(np.subtract(ours, theirs), theirs)
+    return cut_to(ratio_interval(np.subtract(ours, theirs), theirs), -1, math.inf)
 
 
-def verdict(claimed: float, measured: Estimate) -> str:
+def cut_to(estimate: Estimate, lowest: float, highest: float) -> Estimate:
+    """Without the part of its interval that is impossible."""
+    mean, low, high = estimate
+    return estimate if low is None or high is None else Estimate(mean, max(low, lowest), min(high, highest))
+
+
+def verdict(claimed: float, measured: Estimate, seeds: int) -> str:
     """A claim holds if the interval shows an effect in its direction and reaches its size."""
-    if measured.low is None or measured.high is None:
+    if seeds < FEWEST_SEEDS or measured.low is None or measured.high is None:
         return "too few seeds"
     least, most = sorted(bound * math.copysign(1, claimed) for bound in (measured.low, measured.high))
     if most >= abs(claimed):
@@ -97,7 +104,7 @@ def rounds_to_reach(target: float, checkpoints: Sequence[int], curves: np.ndarra
     """Where the mean of `curves`, [seeds, checkpoints], first reaches `target`; seeds are bootstrapped."""
     seeds = len(curves)
     rounds, bounds = _crossings(target, checkpoints, curves.mean(axis=0, keepdims=True))[0], [np.inf] * 2
-    if seeds > 1:
+    if seeds >= FEWEST_SEEDS:
         counts = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), _RESAMPLES)
         resampled = _crossings(target, checkpoints, counts @ curves / seeds)
         bounds = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], method="nearest").tolist()

@@ -13,13 +13,16 @@ from counterplay.study.examination import means_of_adapting
 from counterplay.study.measures import Measures
 from counterplay.study.results import Standing, Tactic
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints, converged_periods
-from counterplay.study.statistics import rounds_to_reach
+from counterplay.study.statistics import cut_to, rounds_to_reach
 from counterplay.training.settings import TrainSettings
 from counterplay.training.tank_tasks import expand_opponents
 
 FORMAT = 1
 _TARGET_SHARES = (0.9, 0.95, 0.99)
 _PERIOD_POINTS = 500
+# The values that each kind of figure can take.
+Bounds = tuple[float, float]
+_SCORE, _SHARE, _GAIN = (0.0, np.inf), (0.0, 1.0), (-np.inf, np.inf)
 
 
 def summarise(
@@ -61,7 +64,10 @@ def _entry(one: Measures) -> dict[str, Any]:
     study, settings, results = one.study, one.entry.settings, one.results.values()
     columns: dict[str, Any] = one.by_seed
     shares = np.transpose([one.shares([checkpoint], study.opponents) for checkpoint in study.checkpoints])
-    usual = TrainSettings().model_dump(mode="json") | {"method": settings.method, "episodes": study.rounds}
+    usual = TrainSettings.model_validate({}).model_dump(mode="json") | {
+        "method": settings.method,
+        "episodes": study.rounds,
+    }
     return {
         "name": one.entry.name,
         "method": settings.method,
@@ -72,14 +78,21 @@ def _entry(one: Measures) -> dict[str, Any]:
         },
         "adapts_by": means_of_adapting(settings),
         "credited": one.credited[study.rounds],
-        **{name: None if values is None else _estimate(values) for name, values in columns.items()},
-        "adaptation_gain": _estimate(columns["adapted_score"] - columns["unadapted_score"]),
+        **{
+            name: None
+            if values is None
+            else _estimate(values, _SHARE if name.endswith(("share", "rate")) else _SCORE)
+            for name, values in columns.items()
+        },
+        "adaptation_gain": _estimate(columns["adapted_score"] - columns["unadapted_score"], _GAIN),
         "seed_deviation": float(columns["score"].std(ddof=1)) if len(one.seeds) > 1 else None,
         "opponents": {name: _estimate(scores) for name, scores in one.by_opponent.items()},
         "curves": {
             "score": _curve(study.checkpoints, one.curves()),
-            "score_share": _curve(study.checkpoints, shares),
-            "adaptation_gain": _curve(study.checkpoints, one.curves("adapted") - one.curves("unadapted")),
+            "score_share": _curve(study.checkpoints, shares, _SHARE),
+            "adaptation_gain": _curve(
+                study.checkpoints, one.curves("adapted") - one.curves("unadapted"), _GAIN
+            ),
             "training": _training_curve(one.periods),
         },
         "task_weights": _task_weights([result.task_weights for result in results]),
@@ -107,13 +120,13 @@ def _speed_of_learning(
     }
 
 
-def _estimate(values: np.ndarray) -> dict[str, Any]:
-    return mean_interval(values)._asdict()
+def _estimate(values: np.ndarray, bounds: Bounds = _SCORE) -> dict[str, Any]:
+    return cut_to(mean_interval(values), *bounds)._asdict()
 
 
-def _curve(rounds: Sequence[int], values: np.ndarray) -> dict[str, list[Any]]:
+def _curve(rounds: Sequence[int], values: np.ndarray, bounds: Bounds = _SCORE) -> dict[str, list[Any]]:
     """`values` is [seeds, points]."""
-    estimates = [_estimate(column) for column in values.T]
+    estimates = [_estimate(column, bounds) for column in values.T]
     return {
         "rounds": list(rounds),
         **{key: [one[key] for one in estimates] for key in ("mean", "low", "high")},
@@ -132,7 +145,9 @@ def _training_curve(periods: np.ndarray) -> dict[str, list[Any]]:
 def _task_weights(by_seed: Sequence[Mapping[int, Mapping[str, float]]]) -> dict[str, Any]:
     rounds = list(by_seed[0])
     return {
-        name: _curve(rounds, np.array([[weights[point][name] for point in rounds] for weights in by_seed]))
+        name: _curve(
+            rounds, np.array([[weights[point][name] for point in rounds] for weights in by_seed]), _SHARE
+        )
         for name in (by_seed[0][rounds[0]] if rounds else ())
     }
 
@@ -141,11 +156,8 @@ def _tactics(one: Measures, policy: Any) -> dict[str, Any]:
     def frequency(tactic: Tactic, standing: Standing) -> dict[str, Any]:
         counts = np.array([result.tactics[policy][tactic][standing] for result in one.results.values()])
         shown, possible = counts[counts[:, 1] > 0].T
-        bounded = {
-            key: value and min(max(value, 0.0), 1.0)
-            for key, value in ratio_interval(shown, possible)._asdict().items()
-        }
-        return {"samples": int(possible.sum()), "share": bounded if len(possible) else None}
+        share = cut_to(ratio_interval(shown, possible), *_SHARE)._asdict()
+        return {"samples": int(possible.sum()), "share": share if len(possible) else None}
 
     return {
         tactic: {standing: frequency(tactic, standing) for standing in get_args(Standing)}

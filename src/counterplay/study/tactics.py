@@ -9,20 +9,22 @@ import numpy as np
 from counterplay.study.results import Standing, Tactic, TacticCounts
 from counterplay.tanks.arena import Arenas
 from counterplay.tanks.match import BATTLE_ROUNDS
-from counterplay.tanks.rounds import play_rounds
+from counterplay.tanks.stepping import Stepper
 
 OPPONENT = "Crazy"
 SAMPLE_TURNS = 50
 LAST_TURN = 1500
 LEAD = 20.0
+HANDICAP_ENERGY = 50.0
 PINCER_RANGE = 400.0
 EDGE_WIDTH = 100.0
 
 MEASURE = (
     f"Positions are sampled every {SAMPLE_TURNS} turns, up to turn {LAST_TURN:,}, in rounds against "
-    f"{OPPONENT}, with no gradient step. A team is ahead or behind when its total energy is at "
-    f"least {LEAD:.0f} above or below the enemy's. A pincer is a sample in which two of its tanks are within "
-    f"{PINCER_RANGE:.0f} units of one enemy and at least 90° apart as it sees them, among the samples "
+    f"{OPPONENT}, with no gradient step. A trained team hardly ever falls behind, so in every second round "
+    f"its tanks start with {HANDICAP_ENERGY:.0f} energy. A team is ahead or behind when its total energy is "
+    f"at least {LEAD:.0f} above or below the enemy's. A pincer is a sample in which two of its tanks are "
+    f"within {PINCER_RANGE:.0f} units of one enemy and at least 90° apart as it sees them, among the samples "
     f"with two of its tanks alive. Holding the edge is a tank within {EDGE_WIDTH:.0f} units of a wall, "
     "among all its living tanks in the samples."
 )
@@ -67,14 +69,19 @@ def _places(tanks: np.ndarray) -> list[complex]:
 
 
 def _samples(arenas: Arenas, seeds: np.ndarray) -> Iterator[np.ndarray]:
-    """The living tanks. Replaying a round up to each sample is as quick as stepping it from Python."""
-    for seed in seeds:
-        for turn in range(SAMPLE_TURNS, LAST_TURN + 1, SAMPLE_TURNS):
-            twin = arenas.copy()
-            play_rounds(twin, seed, 1, BATTLE_ROUNDS, limit=turn)
-            battle = twin.records[0].battle
-            if battle.decided:
+    """The living tanks, every few turns."""
+    for number, seed in enumerate(seeds.ravel()):
+        if number % BATTLE_ROUNDS == 0:
+            stepper = Stepper(arenas.copy(), seed, BATTLE_ROUNDS)
+            battle = stepper.arena.battle
+            tanks, decided = battle.tanks[: battle.tank_count], stepper.arenas.records["battle"]["decided"]
+        stepper.begin_round()
+        if number % 2:
+            tanks["energy"][tanks["side"] == 0] = HANDICAP_ENERGY
+            stepper.restart_drivers()
+        for turn in range(1, LAST_TURN + 1):
+            stepper.play_turn()
+            if decided[0]:
                 break
-            tanks = battle.tanks[: battle.tank_count]
-            yield tanks[tanks["alive"]]
-        arenas = twin
+            if turn % SAMPLE_TURNS == 0:
+                yield tanks[tanks["alive"]]

@@ -1,0 +1,102 @@
+from pathlib import Path
+
+import pytest
+
+from counterplay import InputError, load_study
+from counterplay.study.schedule import converged_checkpoints, converged_periods
+
+ENTRY = "\n[entries.PPO]\n"
+
+
+def test_paper_is_the_papers_protocol():
+    study = load_study(" Paper ")
+    ranked = [entry.settings for entry in study.entries if entry.ranked]
+    assert [one.method for one in ranked] == ["ppo", "maml", "e-maml", "mwl-maml", "adaptive"]
+    assert {(one.episodes, one.field, one.rules, one.team_size) for one in ranked} == {
+        (50_000, "1200x1200", "paper", 2)
+    }
+    readings = {entry.settings.weighting for entry in study.entries if entry.settings.method == "mwl-maml"}
+    assert readings == {"task", "trajectory"}
+    assert (len(study.seeds), len(study.opponents), len(study.unseen)) == (10, 5, 7)
+    assert sum(point <= 5000 for point in study.checkpoints) >= 10
+    assert converged_checkpoints(study.checkpoints) == [42_500, 45_000, 47_500, 50_000]
+    assert converged_periods(500) == 100
+
+
+def test_the_example_loads():
+    study = load_study(Path(__file__).parents[2] / "examples" / "study.toml")
+    assert [entry.seeds for entry in study.entries] == [range(100, 108)] * 4 + [range(100, 103)]
+
+
+def test_an_entry_overrides_shared_settings_and_flags_override_the_file(study_from):
+    text = "checkpoints = [900, 50]\n[settings]\nclip = 0.3\n[entries.PPO]\n"
+    text += "[entries.MAML]\nclip = 0.1\nseeds = 5"
+    study = study_from(text, rounds=300, seeds=3)
+    assert [(entry.settings.clip, entry.settings.episodes, len(entry.seeds)) for entry in study.entries] == [
+        (0.3, 300, 3),
+        (0.1, 300, 3),
+    ]
+    assert study.checkpoints == (0, 50, 300)
+
+
+def test_a_file_as_windows_saves_it(study_from):
+    clean = study_from('[settings]\nopponents = ["Walls,Fire"]\n[entries.a]\nmethod = "e-maml"\n')
+    typed = '[settings]\r\nopponents = [" walls, FIRE"]\r\n[entries.a]\r\nmethod = " E-MAML "\r\n'
+    assert study_from(typed.encode("utf-8-sig")) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seedz = 3" + ENTRY, "seedz = 3: no such setting. Did you mean seeds"),
+        ("seeds = 0" + ENTRY, "seeds = 0"),
+        ("seeds = true" + ENTRY, "seeds = True"),
+        ("seeds = 1_000_000_000" + ENTRY, "less than or equal to 1000"),
+        ("seeds = 1000" + "".join(f"\n[entries.e{n}]\nmethod='ppo'" for n in range(11)), "number of jobs"),
+        ("rounds = 100\ncheckpoints = [200]" + ENTRY, "checkpoints must be from 0 to 100"),
+        ("rounds = 100", "needs entries"),
+        ("[settings]\nseed = 3" + ENTRY, "Set first_seed"),
+        ("[settings]\nclipp = 0.1" + ENTRY, r"\[settings\].*Did you mean clip"),
+        ("[settings]\nopponents = ['Wals']" + ENTRY, "Did you mean Walls"),
+        ("[settings]\nopponents = ['absent.py']" + ENTRY, "no bot file"),
+        ("[settings]\nopponents = ['Walls,Fire,Fire']" + ENTRY, "has 3 tanks"),
+        ("[evaluation]\nbatles = 3" + ENTRY, r"\[evaluation\].*Did you mean battles"),
+        ("[evaluation]\nunseen = ['walls']" + ENTRY, "PPO trains on it"),
+        ("[evaluation]\nopponents = []" + ENTRY, "opponents is empty"),
+        (ENTRY + "rankd = false", "entry 'PPO'.*Did you mean ranked"),
+        (ENTRY + "learning_rate = -1", "learning_rate = -1"),
+        (ENTRY + "rounds = 5", "whole study's"),
+        (ENTRY + "field = '800x600'", "one game"),
+        (ENTRY + "seeds = 11", "only 10"),
+        ("[entries.mine]", "Unknown method 'mine'"),
+        ('[entries."a\\nb"]\nmethod = "ppo"', "printable"),
+        ("seeds = ", "not valid TOML"),
+        (ENTRY.encode("utf-16"), "Save it as UTF-8"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_faults_are_named(study_from, text, message):
+    with pytest.raises(InputError, match=message):
+        study_from(text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["papr"], "no study file"),
+        (["paper", "--rounds", 0], "rounds = 0"),
+        (["paper", "--seeds", 10**9], "seeds = 1000000000"),
+        (["paper", "--workers", 0], "number of workers"),
+        (["paper", "--scheduler", " "], "address is empty"),
+    ],
+)
+def test_bad_commands_exit_2_and_make_nothing(cli, tmp_path, arguments, message):
+    outcome = cli("study", *arguments, "--out", tmp_path / "out")
+    assert outcome.code == 2 and message in outcome.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_bot_that_cannot_be_compiled_is_named_before_any_job(study_from, tiny_file, tmp_path):
+    (tmp_path / "bad.py").write_text(tiny_file.with_name("dodger.py").read_text().replace("drive", "fly"))
+    with pytest.raises(InputError, match="cannot be compiled"):
+        study_from("[evaluation]\nunseen = ['bad.py']" + ENTRY)
