@@ -81,7 +81,7 @@ def _headline(summary: Summary) -> Markup:
 
 def _results(summary: Summary) -> Markup:
     plan, entries = summary["evaluation"], summary["entries"]
-    late = ", ".join(f"{rounds:,}" for rounds in summary["converged_checkpoints"])
+    late = "; ".join(f"{rounds:,}" for rounds in summary["converged_checkpoints"])
     main = [
         [
             entry["name"],
@@ -146,11 +146,11 @@ def _learning(summary: Summary, path: Path) -> Markup:
         table(columns, rows),
         note(
             "Rounds at which the mean curve first reaches the score, on straight lines between checkpoints, "
-            "with a bootstrap interval given 6 seeds. Rounds spent adapting or held out count too."
+            "with a bootstrap interval if there are 6 seeds or more. Adapting and held-out rounds count."
         ),
         details(
             "Score share, and the gain from adapting",
-            curve_panels(shares, "training rounds", "share of all points", percent=True),
+            curve_panels(shares, "training rounds", "share of all points"),
             curve_panels(gains, "training rounds", "adapted less unadapted"),
         ),
     )
@@ -271,7 +271,7 @@ def _task_weights(summary: Summary) -> Markup:
         return Markup()
     return section(
         "Task weights over time",
-        curve_panels(panels, "training rounds", "weight", percent=True),
+        curve_panels(panels, "training rounds", "weight"),
         note("MWL-MAML's weight on each opponent's meta-gradient, or adaptive's chance of playing it."),
     )
 

@@ -98,7 +98,7 @@ def load_study(source: str | os.PathLike[str], rounds: int | None = None, seeds:
     if not path.is_file():
         raise InputError(f"There is no study file {source}. Give the path of a TOML file, or `paper`.")
     with _blaming(str(source)):
-        check_range("A study file's size in bytes", path.stat().st_size, 1, MAX_FILE_BYTES)
+        check_range("A study file's size in bytes", path.stat().st_size, 0, MAX_FILE_BYTES)
         try:
             content = tomllib.loads(path.read_text("utf-8-sig"))
         except UnicodeDecodeError:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import CancelledError, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -98,6 +98,10 @@ def _run(jobs: Sequence[Job], pool: Any, folder: StudyFolder, shares_disk: bool)
         job = futures.pop(future)
         try:
             result = future.result()
+        except CancelledError:
+            raise InputError(
+                "Lost the scheduler. Finished jobs are kept, and the same command goes on from them."
+            ) from None
         except Exception as error:
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             yield Failure(job.entry, job.seed, cause)

@@ -1,5 +1,6 @@
 """Where jobs run: on this machine's cores, or on a Dask cluster. Both are plain executors."""
 
+import logging
 import os
 import queue
 import signal
@@ -90,6 +91,7 @@ def dask_workers(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise InputError("A scheduler needs Dask. Install it: pip install 'counterplay[dask]'") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # We name its errors, in one line.
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
