@@ -96,6 +96,12 @@ def test_sample_robots_meet_in_an_install_named_by_its_folder(install, cli, tmp_
     assert (winner["win_rate"], winner["bullet_damage"], winner["score"]) == pytest.approx((1, 200, 360))
 
 
+def test_a_team_can_play_its_twin(install):
+    team = Side("twins", [[TACTICAL] * 2])
+    result = counterplay.battle(team, team, rounds=1, field="400x400", engine="robocode")
+    assert min(side.bullet_damage for side in result.sides) > 0
+
+
 def test_an_unknown_sample_robot_gets_a_suggestion(install, cli):
     assert "Did you mean sample.Target?" in cli("battle", "sample.Targt", "Fire", "--engine", "robocode").err
 

@@ -16,7 +16,7 @@ from typing import IO, cast
 import numpy as np
 
 from counterplay.core.errors import InputError
-from counterplay.robocode.home import KEY_LENGTH, RELAY, Team, furnish
+from counterplay.robocode.home import KEY_LENGTH, RELAY, Entrants, Team, furnish
 from counterplay.robocode.install import JDK_ADVICE, Install
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import SCORE, record
@@ -43,7 +43,9 @@ _log = logging.getLogger(__name__)
 class Game:
     """Use `start_game`."""
 
-    def __init__(self, process: subprocess.Popen[bytes], home: Path, entrants: dict, log: IO[bytes]) -> None:
+    def __init__(
+        self, process: subprocess.Popen[bytes], home: Path, entrants: Entrants, log: IO[bytes]
+    ) -> None:
         self.process, self.home, self._entrants, self._errors = process, home, entrants, log
         self._input, self._output = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         self._warned: set[str] = set()
@@ -63,7 +65,7 @@ class Game:
             *("record" if record else "play", conditions.width, conditions.height, rounds, seed),
             " ".join(str(side) for side, _ in robots),
             sum(1 << number for number, (_, robot) in enumerate(robots) if robot == RELAY),
-            *(self._entrants[tuple(team)] for team in teams),
+            *(self._entrants[tuple(team)][teams[:side].count(team)] for side, team in enumerate(teams)),
         ]
         self.send("\n".join(map(str, job)).encode())
         for _ in range(rounds):
@@ -89,7 +91,7 @@ class Game:
             if len(content) < length:
                 break
             if kind == _FAILURE:
-                raise InputError(_printable(content))
+                raise InputError(self._with_members(_printable(content)))
             if kind != _WARNING:
                 return kind, content
             if (text := _printable(content)) not in self._warned and len(self._warned) < _MOST_WARNINGS:
@@ -99,6 +101,13 @@ class Game:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 600))
         last_words = _printable(self._errors.read())
         raise InputError(f"The real game stopped with status {status}. {JDK_ADVICE} It said: {last_words}")
+
+    def _with_members(self, text: str) -> str:
+        """Users do not know the names that we gave their teams."""
+        for team, names in self._entrants.items():
+            for name in names if len(team) > 1 else ():
+                text = text.replace(name, f"the team {','.join(robot.name for robot in team)}")
+        return text
 
 
 @contextmanager

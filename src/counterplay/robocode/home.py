@@ -13,6 +13,8 @@ PUPPETS = tuple(
     JavaRobot(name=f"puppet.{name}") for name in ("Fuzzer", "Duelist", "Rammer", "Banger", "Spender", "Idler")
 )
 Team = Sequence[JavaRobot]
+# The names by which the game knows a team. It takes two entries under one name for a single team.
+Entrants = dict[tuple[JavaRobot, ...], list[str]]
 
 _KEY_PLACE = b"--------the key goes here-------"
 KEY_LENGTH = len(_KEY_PLACE)
@@ -22,10 +24,8 @@ KEY_LENGTH = len(_KEY_PLACE)
 _THINKING_TIME = (2**64 + 2_000_000) // 300
 
 
-def furnish(
-    home: Path, install: Install, teams: Sequence[Team], key: str
-) -> dict[tuple[JavaRobot, ...], str]:
-    """Returns the name by which the game knows each of `teams`. A team of one is a robot on its own."""
+def furnish(home: Path, install: Install, teams: Sequence[Team], key: str) -> Entrants:
+    """A team of one is a robot on its own."""
     robots = home / "robots"
     _write(home / "config" / "robocode.properties", f"robocode.cpu.constant={_THINKING_TIME}")
     names: dict[JavaRobot, str] = {}
@@ -38,13 +38,13 @@ def furnish(
                 f"Both {sources[names[robot]]} and {source} hold {robot.name}, and the game cannot tell them "
                 "apart. Package one with another version."
             )
-    entrants = {}
+    entrants: Entrants = {}
     for number, team in enumerate(teams):
         name = names[team[0]] + "*" * (team[0] in (RELAY, *PUPPETS))
         if len(team) > 1:
             name, members = f"teams.Side{number}*", ",".join(names[robot] for robot in team)
             _write(robots / "teams" / f"Side{number}.team", f"team.members={members}")
-        entrants[tuple(team)] = name
+        entrants.setdefault(tuple(team), []).append(name)
     return entrants
 
 

@@ -19,7 +19,7 @@ public final class Link {
     private static String key;
     private static List<String> names; // null until the round has been announced
     private static boolean decided;
-    private static long exchanges;
+    private static long exchanges; // in this round
     private static ByteBuffer orders;
 
     private Link() {}
@@ -29,12 +29,15 @@ public final class Link {
     static void startRound(List<String> robots, BitSet relays) {
         synchronized (lock) {
             names = robots;
+            exchanges = 0;
             alive.clear();
             alive.or(relays);
             awaited.or(relays);
             lock.notifyAll();
         }
     }
+
+    static boolean hasAnswered() { synchronized (lock) { return exchanges > 0; } }
 
     static void decideRound() { synchronized (lock) { decided = true; } }
 

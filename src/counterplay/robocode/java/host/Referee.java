@@ -46,10 +46,12 @@ class Referee extends BattleAdaptor {
         first = latest = event.getStartSnapshot();
         decidedTurn = 0;
         names = Arrays.stream(first.getRobots()).map(IRobotSnapshot::getName).toList();
-        if (names.size() != sides.length) Host.fail("The game fielded only these robots: " + names + ".");
+        if (names.size() != sides.length)
+            Host.fail("The game could load only " + names + ". The rest may need a newer Java or Robocode.");
         Link.startRound(names, relays);
         // The game's own wait for a robot's first orders is cut short (see home.py), so it is made here.
         while (!busyRobots().isEmpty()) LockSupport.parkNanos(100_000);
+        if (!relays.isEmpty() && !Link.hasAnswered()) Host.fail("A relay robot did not start.");
     }
 
     @Override public void onTurnEnded(TurnEndedEvent event) {
