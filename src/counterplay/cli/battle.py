@@ -62,7 +62,7 @@ def main(
         ]
         for number, side in enumerate(result.sides)
     ]
-    title = f"{result.rounds:,} rounds, {result.turns / result.rounds:,.0f} turns each on average"
+    title = f"Rounds: {result.rounds:,}. Turns in an average round: {result.turns / result.rounds:,.0f}"
     print_table(title, ["Side", "Score share %", "Rounds won %", "Score", "Bullet damage"], rows)
     for side, picks in zip(result.sides, result.picks, strict=True):
         if len(picks) > 1:

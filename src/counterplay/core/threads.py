@@ -25,7 +25,7 @@ def thread_count(requested: int | None) -> int:
 def map_in_threads(
     work: Callable[[Job], Outcome], jobs: Iterable[Job], threads: int | None, stop: Event | None = None
 ) -> list[Outcome]:
-    """Results in the order of `jobs`. An error or Ctrl-C waits for running jobs; long ones should watch `stop`."""
+    """Results in the order of `jobs`. An error or Ctrl-C sets `stop`, then waits for running jobs."""
     count = thread_count(threads)
     if count == 1:
         return [work(job) for job in jobs]

@@ -63,7 +63,7 @@ class Arenas:
         return twin
 
     def change_side(self, side: int, drivers: Sequence[Driver]) -> None:
-        """Between rounds, hands a side in the first arena to as many other drivers. Pilots keep their memory."""
+        """Between rounds, hands a side of the first arena to other drivers. Pilots keep their memory."""
         first = self.sides.index(side)
         if self.drivers[first : first + len(drivers)] != list(drivers):
             self.drivers[first : first + len(drivers)] = drivers
@@ -114,7 +114,7 @@ class Arenas:
 @inlined
 def address_of(memory: np.ndarray, index: int) -> int:
     """Where arena `index` keeps its bots' variables."""
-    return np.int64(memory.ctypes.data) + index * memory.shape[1]  # type: ignore[return-value]
+    return np.int64(memory.ctypes.data) + index * memory.shape[1]
 
 
 @kernel

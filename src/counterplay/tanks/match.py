@@ -48,7 +48,9 @@ def play_match(
         def play_next(wanted: int) -> np.ndarray:
             return tally_rounds(play_rounds(arenas, own_seeds, wanted, battle_rounds), arenas.sides)
 
-        parts = (play_next(min(_ROUNDS_PER_CALL, count - done)) for done in range(0, count, _ROUNDS_PER_CALL))
+        parts: Iterator[np.ndarray] = (
+            play_next(min(_ROUNDS_PER_CALL, count - done)) for done in range(0, count, _ROUNDS_PER_CALL)
+        )
         if changing:
             parts = play_changing_sides(sides, arenas, int(own_seeds[0]), count, lambda: play_next(1), picks)
         for part in parts:
@@ -61,7 +63,7 @@ def play_match(
 
     picks = map_in_threads(play, range(0, len(seeds), per_job), threads, stop)
     return BattleResult(
-        [side.name for side in sides], tally, [sum(column) for column in zip(*picks, strict=True)]
+        [side.name for side in sides], tally, [np.sum(column, axis=0) for column in zip(*picks, strict=True)]
     )
 
 
@@ -78,7 +80,7 @@ def play_changing_sides(
     play_round: Callable[[], np.ndarray],
     picks: Sequence[np.ndarray] = (),
 ) -> Iterator[np.ndarray]:
-    """One battle. Fields each side's choice, then yields the tally, [1, sides, columns], from `play_round`."""
+    """One battle. Fields each side's choice, then yields `play_round`'s tally, [1, sides, columns]."""
     selectors = [Selector(side, rounds, (seed + number) % 2**63) for number, side in enumerate(sides)]
     for round_number in range(rounds):
         for number, selector in enumerate(selectors):

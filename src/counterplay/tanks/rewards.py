@@ -5,8 +5,8 @@ from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.state import record
 
 POINTS_PER_REWARD = 100.0
-# Short of 0 and 1, so that scoring and not being hit both always count.
-_LEAST_CAUTION, _MOST_CAUTION = 0.2, 0.85
+# A team that is behind must still learn to stay alive, and one far ahead must still fight.
+_LEAST_CAUTION, _MOST_CAUTION = 0.5, 0.85
 
 ACCOUNT = record(won="f8", given="f8", won_withdrawn="f8", given_withdrawn="f8")
 
@@ -18,7 +18,7 @@ def open_account(account: Record) -> None:
 
 @kernel
 def update_account(account: Record, battle: Record, index: int) -> None:
-    """Won: the tank's score as the paper counts it. Given: damage from enemies, and the points for its death."""
+    """Won: its score as the paper counts it. Given: damage from enemies, and the points for its death."""
     tank, score = battle.tanks[index], battle.scores[index]
     account.won, account.given = score.survival + score.last_survivor + score.bullet_damage, 0.0
     for other in range(battle.tank_count):

@@ -54,7 +54,7 @@ def play_rounds(
     limit: int = NO_LIMIT,
     log: Log = _NO_LOG,
 ) -> np.ndarray:
-    """Plays on in the first arena, and returns a ROUND for each round. Each new battle takes the next seed."""
+    """Plays on in the first arena, giving a ROUND for each round. Each new battle takes the next seed."""
     results = np.zeros(rounds, ROUND)
     _play_rounds(
         arenas.records, arenas.memory, arenas.weights, seeds, battle_rounds, limit,

@@ -12,7 +12,7 @@ from counterplay.tanks.arena import Driver
 
 @dataclass(frozen=True)
 class Side:
-    """With several `teams`, a bandit picks one for each round, or they play equal parts of a battle in turn."""
+    """Of several `teams`, a bandit picks one for each round, or each plays an equal part of a battle."""
 
     name: str
     teams: Sequence[Sequence[Driver]]

@@ -82,7 +82,9 @@ def adaptation_curves(
         learners.insert(0, ("trained, memory alone", run, run.policy, "memory"))
     if baseline:
         learners.insert(-1, ("baseline, PPO fine-tuning", baseline, baseline.policy, "ppo"))
-    overall, by_opponent, is_seen = [], [], np.array(list(seen.values()))
+    overall: list[Curve] = []
+    by_opponent: list[Curve] = []
+    is_seen = np.array(list(seen.values()))
     for label, source, policy, means in learners:
         game = run.settings.model_dump(include={"rules", "field", "team_size", "battle_rounds"})
         if means == "memory":

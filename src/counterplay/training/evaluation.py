@@ -94,11 +94,14 @@ def evaluate(
         sides = [Side(str(run.path), [[policy] * size]), Side(name, [teams[name]])]
         return play_match(sides, settings.conditions, rounds, settings.battle_rounds, seed, threads)
 
-    matchups, total = [], len(names) * (2 if adapting else 1)
+    matchups: list[Matchup] = []
+    total = len(names) * (2 if adapting else 1)
     for name in names:
         progress(len(matchups), total)
         matchups.append(Matchup(name, seen[name], {label: play(policies[label], name) for label in POLICIES}))
-    adaptation = adapting and adaptation_curves(
+    if adapting is None:
+        return Evaluation(run, rounds, matchups, None)
+    adaptation = adaptation_curves(
         run, policies["untrained"], rival, seen, adapting, seed, threads,
         lambda share: progress(round(len(names) * (1 + share)), total),
     )  # fmt: skip

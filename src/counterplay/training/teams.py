@@ -1,7 +1,7 @@
 """`counterplay.train`: training a tank team."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from counterplay.learn.settings import parse_settings
@@ -19,14 +19,14 @@ def train(
     out: str | os.PathLike[str] = DEFAULT_FOLDER,
     *,
     threads: int | None = None,
-    keep_policies: int = 0,
+    keep_policies: int | Sequence[int] = 0,
     progress: Callable[[Progress], object] | None = None,
     **changes: Any,
 ) -> Run:
     """Trains a team in the folder `out`. The same call again resumes, and ends as an unbroken run would.
 
     `changes` are fields of `TrainSettings`, such as `method`, `opponents`, `rounds` and `seed`.
-    `keep_policies` keeps the policy at that many evenly spaced points of the run.
+    `keep_policies` keeps the policy at that many evenly spaced points of the run, or after the listed rounds.
     """
     if "rounds" in changes:
         changes["episodes"] = changes.pop("rounds")

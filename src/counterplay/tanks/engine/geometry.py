@@ -56,14 +56,14 @@ def relative_angle(angle: float) -> float:
 
 @inlined
 def _nearest_step(value: float) -> tuple[np.uint64, float]:
-    """A table's row and the value it stands for. The sum has no bits finer than a step, so it rounds for us."""
+    """A table's row and the value it stands for. The sum has no bits finer than a step, so it rounds."""
     rounded = value + _ROUNDER
-    return np.float64(rounded).view(np.uint64) & np.uint64(1023), rounded - _ROUNDER
+    return np.float64(rounded).view(np.uint64) & np.uint64(511), rounded - _ROUNDER
 
 
 @inlined
 def unit_vector(heading: float) -> tuple[float, float]:
-    """Sine and cosine of a heading in [0, 2 pi]: a third of the C library's time, and nearly always its bits."""
+    """Sine and cosine of a heading in [0, 2 pi]: faster than the C library, with nearly always its bits."""
     step, near = _nearest_step(heading)
     rest = heading - near
     square = rest * rest

@@ -54,11 +54,16 @@ def _head_off(pilot: Record, tank: Record, move: int) -> None:
         orders.order_drive(tank, 0.0)
         return
     front_x, front_y = facing(pilot, tank)
-    toward, right = _STRIDE * _MOVE_TOWARD[move], _STRIDE * _MOVE_RIGHT[move]
-    x = clamp(tank.x + toward * front_x + right * front_y, _WALL_MARGIN, tank.field_width - _WALL_MARGIN)
-    y = clamp(tank.y + toward * front_y - right * front_x, _WALL_MARGIN, tank.field_height - _WALL_MARGIN)
-    distance = length(x - tank.x, y - tank.y)
-    turn = relative_angle(direction_of(x - tank.x, y - tank.y) - tank.heading)
+    toward, right = _MOVE_TOWARD[move], _MOVE_RIGHT[move]
+    x, y = toward * front_x + right * front_y, toward * front_y - right * front_x
+    distance = 1.0
+    # The second pass stretches what a wall cut short, so the tank slides along it at full speed.
+    for _ in range(2):
+        scale = _STRIDE / (distance + 1e-9)
+        x = clamp(tank.x + scale * x, _WALL_MARGIN, tank.field_width - _WALL_MARGIN) - tank.x
+        y = clamp(tank.y + scale * y, _WALL_MARGIN, tank.field_height - _WALL_MARGIN) - tank.y
+        distance = length(x, y)
+    turn = relative_angle(direction_of(x, y) - tank.heading)
     if abs(turn) > QUARTER_TURN:
         turn, distance = turn - math.copysign(PI, turn), -distance
     orders.order_turn(tank, turn)

@@ -4,7 +4,7 @@ from counterplay.core.compiling import Record, inlined, kernel
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, bullet_speed, clamp
 from counterplay.tanks.pilot.state import AIMS, BANDS, DANGER_BINS, FIRST_BAND, NEVER, WAVES
-from counterplay.tanks.pilot.waves import aim_heading, gap_to, guess_factor, length
+from counterplay.tanks.pilot.waves import aim_heading, escape_factors, gap_to, guess_factor, length
 
 # Older evidence fades beyond these counts, because the enemy may be learning too.
 _SIGHTINGS_KEPT, _SHOTS_KEPT, _HITS_KEPT = 1000.0, 60.0, 10.0
@@ -63,6 +63,7 @@ def note_own_shot(pilot: Record, tank: Record) -> None:
     wave = pilot.outgoing[pilot.outgoing_count % WAVES]
     for aim in range(FIRST_BAND):
         wave.aims[aim] = aim_heading(wave, tank, pilot.contacts[wave.other], aim, 0.0)
+    wave.least, wave.most = escape_factors(wave, tank, pilot.contacts[wave.other])
     pilot.outgoing_count += 1
     # One place stays free, for aiming the next shot.
     pilot.outgoing_resolved = max(pilot.outgoing_resolved, pilot.outgoing_count - WAVES + 1)
@@ -95,9 +96,11 @@ def _score_aims(profile: Record, wave: Record, target: Record) -> None:
                 abs(relative_angle(wave.aims[aim] - wave.direct) / wave.reach - factor) < half_width
             )
         else:
-            start = (aim - FIRST_BAND) * (2.0 / BANDS) - 1.0
-            overlap = min(start + 2.0 / BANDS, factor + half_width) - max(start, factor - half_width)
-            success = max(overlap, 0.0) * (BANDS / 2.0)
+            band = max(wave.most - wave.least, 1e-6) / BANDS
+            start = wave.least + (aim - FIRST_BAND) * band
+            success = (
+                max(min(start + band, factor + half_width) - max(start, factor - half_width), 0.0) / band
+            )
         profile.aim_success[aim] += weight * (success - profile.aim_success[aim])
 
 

@@ -120,6 +120,9 @@ def _view_enemy(view: Record, contact: Record, tank: Record, front: Vector) -> N
     view.speed, view.turning = abs(contact.velocity) / TOP_SPEED, 10 * abs(contact.turn_rate)
     view.acceleration = contact.acceleration
     view.since_shot = min((tank.time - contact.shot_time) / 32, 1.5)
+    view.shots = min(contact.shots / PAPER_SHELLS, 1.0)
+    to_wall = min(contact.x, contact.y, tank.field_width - contact.x, tank.field_height - contact.y)
+    view.room = min(to_wall / 200, 1.0)
 
 
 @inlined

@@ -51,14 +51,15 @@ class Controls:
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A ReLU network `w0, b0, w1, b1, ...` that gives logits, or under raw controls means beside `log_std`."""
+    """A ReLU network `w0, b0, w1, b1, ...` of logits or, for raw controls, of means beside `log_std`."""
 
     parameters: Mapping[str, np.ndarray]
     controls: Controls
 
     @cached_property
     def packed(self) -> tuple[np.ndarray, list[int]]:
-        layers, inputs = [], self.controls.observation_size
+        layers: list[tuple[np.ndarray, np.ndarray]] = []
+        inputs = self.controls.observation_size
         while (weights := self.parameters.get(f"w{len(layers)}")) is not None:
             biases = self.parameters.get(f"b{len(layers)}", np.zeros(()))
             if biases.ndim != 1 or weights.shape != (inputs, len(biases)):

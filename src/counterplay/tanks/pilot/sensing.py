@@ -23,7 +23,7 @@ def start_pilot(pilot: Record, tank: Record) -> None:
     for index in range(tank.tank_count):
         contact = pilot.contacts[index]
         contact.seen = contact.energy_time = contact.shot_time = NEVER
-        contact.travel = 1.0
+        contact.travel, contact.shots = 1.0, 0
         if tank.round_number == 0:
             memory.forget(pilot.profiles[index])
     for place in range(WAVES):
@@ -72,6 +72,7 @@ def _sight(pilot: Record, tank: Record, event: Record, time: int) -> None:
 def _suspect_shot(pilot: Record, tank: Record, shooter: int, power: float, time: int) -> None:
     contact, wave = pilot.contacts[shooter], pilot.incoming[pilot.incoming_count % WAVES]
     pilot.incoming_count += 1
+    contact.shots += 1
     contact.shot_time = wave.time = time
     wave.other = shooter
     start_wave(wave, contact.x, contact.y, bullet_speed(power), tank, 1.0 if tank.velocity >= 0 else -1.0)

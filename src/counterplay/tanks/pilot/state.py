@@ -11,7 +11,7 @@ NO_PILOT, TACTICAL, RAW = 0, 1, 2
 MOVE_ANGLES = np.radians([0.0, 60, 90, 125, 180, -125, -90, -60])
 STOP = len(MOVE_ANGLES)
 HEAD_ON, LINEAR, CIRCULAR, FIRST_BAND = 0, 1, 2, 3
-BANDS = 6  # equal parts of the target's reach, from full reverse to full ahead
+BANDS = 6  # equal parts of where the target can get to, from full reverse to full ahead
 AIMS = FIRST_BAND + BANDS
 POWERS = np.array([0.0, 1.0, 2.0, 3.0])
 MOVE, TARGET, AIM, POWER = range(4)
@@ -37,6 +37,7 @@ CONTACT = record(
     travel="f8",  # the sign of its last non-zero velocity
     energy_time="i8",
     shot_time="i8",
+    shots="i8",  # noticed in this round
 )
 
 # Running means about one enemy, kept for the whole battle.
@@ -63,7 +64,9 @@ WAVE = record(
     speed="f8",
     direct="f8",  # the heading straight at its target, when fired
     reach="f8",  # the largest angle by which the target can leave that line, signed by its travel
-    aims=("f8", FIRST_BAND),
+    aims=("f8", FIRST_BAND),  # own waves only, like the guess factors that the bands span
+    least="f8",
+    most="f8",
 )
 
 
@@ -79,7 +82,7 @@ OWN_VIEW = _features(
 )
 ENEMY_VIEW = _features(
     *("known", "staleness", "distance", "closeness", "toward", "right", "energy", "is_target"),
-    *("receding", "crossing", "speed", "turning", "acceleration", "since_shot"),
+    *("receding", "crossing", "speed", "turning", "acceleration", "since_shot", "shots", "room"),
 )
 MATE_VIEW = _features("known", "distance", "toward", "right", "energy", "enemy_distance")
 WAVE_VIEW = _features("urgency", "offset", "lead_side", "power")

@@ -36,12 +36,38 @@ def gap_to(wave: Record, time: int, x: float, y: float) -> float:
 
 
 @kernel
+def escape_factors(wave: Record, tank: Record, target: Record) -> tuple[float, float]:
+    """The least and greatest guess factors that the target can get to, given its momentum and the walls."""
+    return _escape_factor(wave, tank, target, -1.0), _escape_factor(wave, tank, target, 1.0)
+
+
+@kernel
+def _escape_factor(wave: Record, tank: Record, target: Record, way: float) -> float:
+    gap_x, gap_y = target.x - wave.x, target.y - wave.y
+    distance = length(gap_x, gap_y) + 1e-9
+    side = math.copysign(1.0, way * wave.reach) / distance
+    across_x, across_y = side * gap_y, -side * gap_x
+    ahead_x, ahead_y = unit_vector(target.heading)
+    speed = target.velocity * (ahead_x * across_x + ahead_y * across_y)
+    # The ground lost to a tank already at top speed: braking is twice as quick as speeding up.
+    lost = (TOP_SPEED - speed) ** 2 / 2 if speed > 0 else 32.0 - speed * (TOP_SPEED - speed / 2) / 2
+    x, y = target.x, target.y
+    for _ in range(2):
+        turns = wave.time - target.seen + length(x - wave.x, y - wave.y) / wave.speed - 1.0
+        run = max(TOP_SPEED * turns - lost, speed * turns)
+        x = clamp(target.x + run * across_x, HALF_BOX, tank.field_width - HALF_BOX)
+        y = clamp(target.y + run * across_y, HALF_BOX, tank.field_height - HALF_BOX)
+    return guess_factor(wave, x, y)
+
+
+@kernel
 def aim_heading(wave: Record, tank: Record, target: Record, aim: int, band_place: float) -> float:
     """The gun heading for a shot that starts as `wave`. `band_place`, from 0 to 1, is where in a band."""
     if aim == HEAD_ON:
         return wave.direct
     if aim >= FIRST_BAND:
-        return wave.direct + wave.reach * ((aim - FIRST_BAND + band_place) * (2.0 / BANDS) - 1.0)
+        least, most = escape_factors(wave, tank, target)
+        return wave.direct + wave.reach * (least + (most - least) * (aim - FIRST_BAND + band_place) / BANDS)
     turn_rate = target.turn_rate if aim == CIRCULAR else 0.0
     x, y = target.x, target.y
     for _ in range(4):
