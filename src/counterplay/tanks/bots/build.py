@@ -1,8 +1,9 @@
 """Compiling a bot on its own, so that a new one never recompiles the engine."""
 
-import functools
 import hashlib
+import re
 import threading
+import warnings
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core import cgutils
-from numba.core.errors import NumbaError
-from numba.extending import intrinsic, register_jitable
+from numba.core.errors import NumbaWarning
+from numba.extending import register_jitable
 
 from counterplay.core.compiling import Record, cached_with
 from counterplay.core.errors import InputError
+from counterplay.tanks.bots.intrinsics import clear, record_reader, whole
+from counterplay.tanks.bots.resumable import PLACE_MARKER
 from counterplay.tanks.bots.robot import Robot
 from counterplay.tanks.bots.runtime import FAILED, PROGRAM
 from counterplay.tanks.bots.translate import Translation
@@ -23,7 +25,10 @@ from counterplay.tanks.engine.state import TANK, record
 
 MAX_MEMORY_BYTES = 16 * 2**20
 
+_CLUTTER = re.compile(r"_[vf]\d+\b|>>> | at 0x\w+|(?<=Record)\(.*;(True|False)\)|\. Raised from .*")
 _building = threading.Lock()
+_built: dict[type[Robot], "Bot"] = {}
+_compiled: dict[str, Any] = {}  # by digest, as a file gives a new class each time it is read
 
 
 @dataclass(frozen=True)
@@ -44,16 +49,11 @@ class Bot:
 def build(robot: type[Robot]) -> Bot:
     with _building:
         try:
-            return _build(robot)
-        except (NumbaError, SyntaxError, ValueError, TypeError, AttributeError, OSError) as error:
-            raise InputError(f"The bot {robot.__name__} cannot be compiled: {_cause(error)}") from None
+            return _built.get(robot) or _built.setdefault(robot, _build(robot))
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"The bot {robot.__name__} cannot be compiled: {error}") from None
         except RecursionError:
             raise InputError(f"The bot {robot.__name__} has an async method that awaits itself.") from None
-
-
-def _cause(error: Exception) -> str:
-    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Failed in")]
-    return "\n".join(line[:400] for line in lines[:4])
 
 
 def _entry_point(program: Record, tank: Record, memory: int, routine: int) -> int:
@@ -64,58 +64,62 @@ def _entry_point(program: Record, tank: Record, memory: int, routine: int) -> in
         return FAILED
 
 
-@functools.cache
 def _build(robot: type[Robot]) -> Bot:
     translation = Translation(robot)
-    variables = record(**(translation.fields or {"unused": "f8"}))
-    if variables.itemsize > MAX_MEMORY_BYTES:
-        raise ValueError(f"its variables take more than {MAX_MEMORY_BYTES >> 20} MiB")
-    scope = {
-        "__name__": __name__,
-        "FAILED": FAILED,
-        "clear": _clear,
-        "variables_at": _caster(variables),
-        **translation.constants,
-    }
+    if sum(np.dtype(kind).itemsize for kind in translation.fields.values()) > MAX_MEMORY_BYTES:
+        raise ValueError(f"its variables take more than {MAX_MEMORY_BYTES >> 20} MiB.")
+    variables, name = record(**(translation.fields or {"unused": "f8"})), f"bot_{_digest(translation)}"
+    if name not in _compiled:
+        try:
+            _compiled[name] = _compile(translation, variables, name)
+        except Exception as error:  # Numba refuses code with errors of many types.
+            raise ValueError(_explain(error, translation)) from None
+    return Bot(robot, _compiled[name], tuple(translation.routines), variables.itemsize)
+
+
+def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> Any:
+    scope: dict[str, Any] = {"__name__": __name__, "FAILED": FAILED, "clear": clear, "whole": whole}
+    scope |= {"variables_at": record_reader(variables), **translation.constants}
     for name, source in translation.functions.items():
-        exec(source, scope)
+        exec(compile(PLACE_MARKER.sub("pass", source), f"<bot {name}>", "exec"), scope)
+        # Machine code is linked by this name, and bots cached by different processes must not share one.
+        scope[name].__qualname__ = f"{bot_name}_{name}"
         register_jitable(error_model="numpy", boundscheck=True, no_cfunc_wrapper=True)(scope[name])
     entry_point = FunctionType(_entry_point.__code__, scope)
-    entry_point.__qualname__ = f"bot_{_digest(translation)}"
+    entry_point.__qualname__ = bot_name
     signature = types.int64(numba.from_dtype(PROGRAM), numba.from_dtype(TANK), types.int64, types.int64)
-    with cached_with(__name__):
-        compiled = numba.cfunc(signature, cache=True)(entry_point)
-    return Bot(robot, compiled, tuple(translation.routines), variables.itemsize)
+    with cached_with(__name__), warnings.catch_warnings(action="ignore", category=NumbaWarning):
+        return numba.cfunc(signature, cache=True)(entry_point)
 
 
-def _caster(variables: np.dtype) -> Any:
-    record_type = numba.from_dtype(variables)
-
-    @intrinsic
-    def variables_at(_: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.inttoptr(arguments[0], context.get_value_type(record_type))
-
-        return record_type(types.int64), generate
-
-    return variables_at
-
-
-@intrinsic
-def _clear(_: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        cgutils.memset(builder, view.data, builder.mul(view.nitems, view.itemsize), 0)
-        return context.get_dummy_value()
-
-    return types.none(array), generate
+def _explain(error: Exception, translation: Translation) -> str:
+    """The user's line and Numba's complaint about it, without the chain of calls that led there."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    parts = [[line.strip() for line in part.strip().splitlines()] for part in re.split("Failed in .*", text)]
+    own = [part for part in parts if part and "<function bot_" not in part[0]] or [[type(error).__name__]]
+    lines = [line for line in own[0] if line and not line.startswith(("During", "File", "There are", "- "))]
+    cause = _CLUTTER.sub("", " ".join(lines[: 2 if lines[0].endswith(":") else 1]))[:300]
+    if "setitem(readonly" in cause:
+        cause = "lists and arrays outside the class are constants. Only variables of `self` can change."
+    for name, number in re.findall(r"<bot (\w+)>\D+(\d+)", text):
+        source = translation.functions[name].splitlines()[: int(number)]
+        if places := PLACE_MARKER.findall("\n".join(source)):
+            if lasting := re.search(r"self\.(\w+)_v\d+([.\[]| = )", source[-1]):
+                cause += f". {lasting[1]} is used after an `await`, so it must be a number."
+            return f"{places[-1]}: {cause}"
+    return cause
 
 
 def _digest(translation: Translation) -> str:
-    digest = hashlib.sha256(repr((translation.functions, translation.fields)).encode())
-    for value in translation.constants.values():
+    sources = [PLACE_MARKER.sub("", source) for source in translation.functions.values()]
+    digest = hashlib.sha256(repr((sources, translation.fields)).encode())
+    values = list(translation.constants.values())
+    for value in values:
         if isinstance(value, np.ndarray):
             digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
+        elif isinstance(value, tuple):
+            digest.update(repr((len(value), getattr(value, "_fields", ()))).encode())
+            values.extend(value)
         else:
             name = f"{value.__module__}.{value.__name__}" if isinstance(value, FunctionType) else repr(value)
             digest.update(name.encode() + b"\0")

@@ -1,40 +1,84 @@
 """Finding a bot by its name or in a user's file."""
 
-import functools
-import hashlib
-import importlib.util
+import importlib
+import linecache
 import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 
 from counterplay.core.errors import InputError, match_name
+from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.tanks.bots.robot import Robot
 
+_MODULE = "counterplay_bot"
+_loading = threading.RLock()
+
 
 def find_robot(name: str) -> type[Robot]:
+    """A file is read afresh each time, as are the files beside it that it imports."""
     name = name.strip()
-    if name.lower().endswith(".py"):
-        path = Path(name).expanduser().resolve()
-        if not path.is_file():
-            raise InputError(f"There is no bot file {name}.")
-        return _load(path, path.read_bytes())
-    return BOTS[match_name(name.removeprefix("sample."), BOTS, "bot")]
+    if not name.lower().endswith(".py"):
+        return BOTS[match_name(name.removeprefix("sample."), BOTS, "bot")]
+    path = Path(name).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"There is no bot file {name}.")
+    with _loading:
+        with _importing_from(path.parent):
+            robot = _only_robot(_run(path), path)
+        # Now, because the compiler reads the source again and the file may change.
+        build(robot)
+    return robot
 
 
-@functools.cache
-def _load(path: Path, source: bytes) -> type[Robot]:
-    name = f"counterplay_bot_{hashlib.sha256(source).hexdigest()[:16]}"
-    module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Modules found in `folder` are forgotten afterwards, so that edits count and bots do not share them."""
+    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
+    # Bytecode files miss an edit that keeps the size and falls within the same second.
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    for cached in [name for name in linecache.cache if Path(name).is_relative_to(folder)]:
+        del linecache.cache[cached]
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = wrote_bytecode
+        for name in set(sys.modules) - before:
+            top = name.partition(".")[0]
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            if top != "counterplay" and (file == folder / f"{top}.py" or file.is_relative_to(folder / top)):
+                del sys.modules[name]
+
+
+def _run(path: Path) -> ModuleType:
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
     module.__file__ = str(path)
     try:
-        exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
-        raise InputError(f"The bot file {path} fails to load: {type(error).__name__}: {error}") from None
-    robots = [
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        place = f" at line {lines[-1]}" if lines else ""
+        raise InputError(
+            f"The bot file {path} fails to load{place}: {type(error).__name__}: {error}"
+        ) from None
+    return module
+
+
+def _only_robot(module: ModuleType, path: Path) -> type[Robot]:
+    robots = {
         value
         for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Robot) and value.__module__ == name
-    ]
+        if isinstance(value, type) and issubclass(value, Robot) and value.__module__ == _MODULE
+    }
     finished = [robot for robot in robots if not robot.__subclasses__()]
     if len(finished) != 1:
         raise InputError(

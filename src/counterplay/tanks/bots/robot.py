@@ -34,8 +34,24 @@ def wrap(angle: float) -> float:
     return angle - 360.0 if angle >= 180 else angle + 360.0 if angle < -180 else angle
 
 
+# What each handler's event holds besides `time`. Its other fields would be leftovers.
+EVENT_FIELDS = {
+    "on_scan": ("other", "bearing", "distance", "x", "y", "heading", "velocity", "energy"),
+    "on_hit_by_bullet": ("other", "bearing", "heading", "power"),
+    "on_hit_wall": ("bearing",),
+    "on_hit_robot": ("other", "bearing", "energy", "at_fault"),
+    "on_bullet_hit": ("other", "energy", "power"),
+    "on_bullet_hit_bullet": ("other", "power"),
+    "on_bullet_missed": ("power",),
+    "on_robot_death": ("other",),
+    "on_report": ("other", "x", "y", "heading", "velocity", "energy"),
+    "on_status": ("heat",),
+    "on_death": (),
+}
+
+
 class Event(Protocol):
-    """docs/bots.md lists which of these each handler gets."""
+    """`EVENT_FIELDS` says which of these each handler gets."""
 
     time: int
     other: int
@@ -59,8 +75,12 @@ class Robot:
     tank: Record  # the engine's record of this tank, in radians
     program: Record
 
-    async def wait(self, until: int = runtime.NEXT_TURN) -> None:
-        """Lets one turn pass. Every other waiting action is built on this one."""
+    async def _wait_for(self, condition: int) -> None:
+        """Lets at least one turn pass. Every waiting action is built on this one."""
+
+    async def wait(self, turns: int = 1) -> None:
+        for _ in range(math.ceil(turns)):
+            await self._wait_for(runtime.NEXT_TURN)
 
     @property
     def x(self) -> float:
@@ -101,6 +121,26 @@ class Robot:
     @property
     def time(self) -> int:
         return self.tank.time
+
+    @property
+    def round_number(self) -> int:
+        return self.tank.round_number
+
+    @property
+    def distance_left(self) -> float:
+        return self.tank.distance_left
+
+    @property
+    def turn_left(self) -> float:
+        return math.degrees(self.tank.turn_left)
+
+    @property
+    def gun_left(self) -> float:
+        return math.degrees(self.tank.gun_left)
+
+    @property
+    def radar_left(self) -> float:
+        return math.degrees(self.tank.radar_left)
 
     @property
     def others(self) -> int:
@@ -159,23 +199,23 @@ class Robot:
 
     async def drive(self, distance: float) -> None:
         self.set_drive(distance)
-        await self.wait(runtime.DRIVE_DONE)
+        await self._wait_for(runtime.DRIVE_DONE)
 
     async def turn(self, angle: float) -> None:
         self.set_turn(angle)
-        await self.wait(runtime.TURN_DONE)
+        await self._wait_for(runtime.TURN_DONE)
 
     async def swing_gun(self, angle: float) -> None:
         self.set_gun(angle)
-        await self.wait(runtime.GUN_DONE)
+        await self._wait_for(runtime.GUN_DONE)
 
     async def swing_gun_to(self, heading: float) -> None:
         orders.order_gun(self.tank, relative_angle(math.radians(heading) - self.tank.gun_heading))
-        await self.wait(runtime.GUN_DONE)
+        await self._wait_for(runtime.GUN_DONE)
 
     async def swing_radar(self, angle: float) -> None:
         self.set_radar(angle)
-        await self.wait(runtime.RADAR_DONE)
+        await self._wait_for(runtime.RADAR_DONE)
 
     async def shoot(self, power: float) -> None:
         self.set_shot(power)
@@ -184,7 +224,7 @@ class Robot:
     async def rescan(self) -> None:
         """Scans even if nothing moves. In `on_scan`, a new sighting starts the handler again."""
         self.tank.scans = True
-        await self.wait(runtime.RESCAN)
+        await self._wait_for(runtime.RESCAN)
 
 
 class AdvancedRobot(Robot):
@@ -195,7 +235,7 @@ class AdvancedRobot(Robot):
     async def finish_turn(self) -> None:
         """Waits for the body turn that was set. The game scans once if it ends while a handler waits."""
         self.program.watches_turn = True
-        await self.wait(runtime.TURN_DONE)
+        await self._wait_for(runtime.TURN_DONE)
         self.program.watches_turn = False
 
 
