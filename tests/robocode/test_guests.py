@@ -17,12 +17,16 @@ from counterplay.training.entrants import parse_side
 ATTEMPTS = 9
 
 
-def test_a_slow_team_from_a_jar_plays_without_skipping(make_jar, caplog):
+def test_a_slow_team_from_a_jar_plays_without_skipping(make_jar, caplog, monkeypatch):
     jar = make_jar("Shooter", team="guest.Shooter 1.0,guest.Shooter 1.0")
     result = counterplay.battle(jar, "SittingDuck", rounds=1, engine="robocode")
     assert result.sides[0].win_rate == 1
     assert result.sides[0].bullet_damage == pytest.approx(100)
     assert not caplog.messages
+
+    monkeypatch.setattr("counterplay.robocode.home._THINKING_TIME", 2_000_000)
+    with pytest.raises(counterplay.InputError, match="skipped a turn"):
+        counterplay.battle(jar, "SittingDuck", rounds=1, engine="robocode")
 
 
 def test_a_stuck_or_broken_robot_is_named(make_jar, cli, monkeypatch):

@@ -17,6 +17,4 @@ public class Shooter extends AdvancedRobot {
         if (Math.abs(getGunTurnRemaining()) < 1) setFire(3);
         scan();
     }
-
-    @Override public void onSkippedTurn(SkippedTurnEvent event) { throw new IllegalStateException("skipped"); }
 }

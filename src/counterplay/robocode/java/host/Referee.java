@@ -37,8 +37,8 @@ class Referee extends BattleAdaptor {
     void hear(int robot, String line) {
         if (line.startsWith("SYSTEM: ") && line.contains("skipped turn"))
             Host.fail(names.get(robot) + " skipped a turn, so the result would not be its own.");
-        if (line.startsWith("SYSTEM: ") && line.matches("(?i).*(could not load|unable to instantiate).*"))
-            Host.fail("The game cannot load " + names.get(robot) + ". " + line.substring("SYSTEM: ".length()));
+        if (line.startsWith("SYSTEM: An error occurred during initialization"))
+            Host.fail("The game cannot load " + names.get(robot) + ", which throws an error as it starts.");
     }
 
     @Override public void onRoundStarted(RoundStartedEvent event) {
