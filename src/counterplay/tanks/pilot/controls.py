@@ -35,7 +35,8 @@ def act(pilot: Record, tank: Record) -> None:
         if action[state.FIRE] > 0:
             orders.order_shot(tank, rules.MAX_POWER * action[state.FIRE])
         return
-    _head_off(pilot, tank, int(action[state.MOVE]))
+    searching = pilot.nearest[0] == NOBODY
+    _head_off(pilot, tank, 0 if searching else int(action[state.MOVE]))
     chosen = pilot.nearest[int(action[state.TARGET])]
     pilot.target = pilot.nearest[0] if chosen == NOBODY else chosen
     pilot.aim, pilot.band_place = int(action[state.AIM]), random_uniform(pilot)

@@ -98,9 +98,8 @@ def _score_aims(profile: Record, wave: Record, target: Record) -> None:
         else:
             band = max(wave.most - wave.least, 1e-6) / BANDS
             start = wave.least + (aim - FIRST_BAND) * band
-            success = (
-                max(min(start + band, factor + half_width) - max(start, factor - half_width), 0.0) / band
-            )
+            overlap = min(start + band, factor + half_width) - max(start, factor - half_width)
+            success = max(overlap, 0.0) / band
         profile.aim_success[aim] += weight * (success - profile.aim_success[aim])
 
 

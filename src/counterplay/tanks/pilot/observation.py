@@ -3,7 +3,7 @@
 import math
 
 from counterplay.core.compiling import Record, inlined, kernel
-from counterplay.tanks.engine.geometry import unit_vector
+from counterplay.tanks.engine.geometry import absolute_angle, direction_of, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
 from counterplay.tanks.engine.state import NOBODY
 from counterplay.tanks.pilot import memory
@@ -11,6 +11,9 @@ from counterplay.tanks.pilot.state import FEATURE_LIMIT, NEVER, SIZE_WITH_MEMORY
 from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
 
 Vector = tuple[float, float]
+
+_FORGOTTEN_AFTER = 48  # turns without a sighting
+_PATROL_MARGIN = 700.0  # from the walls: the radar still reaches the corners
 
 
 @kernel
@@ -20,19 +23,31 @@ def nearest_known(pilot: Record, tank: Record, among: int) -> int:
     for index in range(tank.tank_count):
         contact = pilot.contacts[index]
         square = (contact.x - tank.x) ** 2 + (contact.y - tank.y) ** 2
-        if (among >> index & 1 == 1) & (contact.seen != NEVER) & (square < least):
+        if (among >> index & 1 == 1) & (tank.time - contact.seen < _FORGOTTEN_AFTER) & (square < least):
             nearest, least = index, square
     return nearest
 
 
 @inlined
 def facing(pilot: Record, tank: Record) -> Vector:
-    """The unit vector toward the nearest enemy, or toward the centre while none is known."""
-    x, y = tank.field_width / 2 - tank.x, tank.field_height / 2 - tank.y
-    if pilot.nearest[0] != NOBODY:
-        x, y = pilot.contacts[pilot.nearest[0]].x - tank.x, pilot.contacts[pilot.nearest[0]].y - tank.y
+    """The unit vector toward the nearest enemy, or along the patrol while none is known."""
+    if pilot.nearest[0] == NOBODY:
+        x, y = _patrol_point(tank)
+    else:
+        x, y = pilot.contacts[pilot.nearest[0]].x, pilot.contacts[pilot.nearest[0]].y
+    x, y = x - tank.x, y - tank.y
     distance = length(x, y)
     return (x / distance, y / distance) if distance > 0 else (0.0, 1.0)
+
+
+@kernel
+def _patrol_point(tank: Record) -> Vector:
+    """A little further round a ring about the centre. On a field that one sweep covers, the centre itself."""
+    half_width, half_height = tank.field_width / 2, tank.field_height / 2
+    around = direction_of(tank.x / half_width - 1, tank.y / half_height - 1)
+    x, y = unit_vector(absolute_angle(around + (0.5 if tank.side % 2 else -0.5)))
+    reach_x, reach_y = max(half_width - _PATROL_MARGIN, 0.0), max(half_height - _PATROL_MARGIN, 0.0)
+    return half_width + x * reach_x, half_height + y * reach_y
 
 
 @inlined
