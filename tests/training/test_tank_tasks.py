@@ -41,8 +41,18 @@ def test_a_lone_survivors_rewards_add_up_to_its_paper_score():
     )
 
 
+def test_team_spirit_adds_the_teammates_points_even_after_a_tanks_death():
+    def returns(team_spirit):
+        _, _, batch = collect(10, reward="score", team_spirit=team_spirit)
+        assert (batch.lengths[:10] != batch.lengths[10:]).any()
+        return np.add.reduceat(batch.rewards, np.cumsum(batch.lengths) - batch.lengths).reshape(2, 10)
+
+    alone = returns(0)
+    assert returns(0.25) == pytest.approx(alone + 0.25 * alone[::-1], abs=1e-4)
+
+
 def test_a_dead_tank_stops_giving_samples_and_pays_for_its_death():
-    _, _, batch = collect(opponents=["Surfer"])
+    _, _, batch = collect(opponents=["Surfer"], team_spirit=0)
     decisions = np.ceil(batch.statistics["turns"] / 8)[batch.episode]
     died_early = batch.lengths < decisions
     assert died_early.any()

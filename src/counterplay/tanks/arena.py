@@ -32,6 +32,7 @@ Sides = Sequence[Sequence[Driver]]
 
 ARENA = record(
     rounds_left="i8",  # in this battle
+    team_spirit="f8",  # the weight of teammates' points in a logged reward
     failed="?",  # a bot's program has
     accounts=(ACCOUNT, rules.MAX_TANKS),
     networks=(NETWORK, rules.MAX_TANKS),
@@ -166,15 +167,21 @@ def advance(arena: Record, memory: int, until: int) -> None:
             arena.failed |= program.failed
 
 
-@inlined
-def take_points(arena: Record, index: int) -> tuple[float, float]:
-    """What a tank has won and given away since this was last called for it. After its death, nothing."""
-    if arena.battle.tanks[index].alive:
-        update_account(arena.accounts[index], arena.battle, index)
-    return withdraw(arena.accounts[index])
+@kernel
+def take_points(arena: Record, index: int, team_spirit: float) -> tuple[float, float]:
+    """What a tank has won and given away since the last call, plus `team_spirit` of its teammates'."""
+    battle, won, given = arena.battle, 0.0, 0.0
+    for other in range(battle.tank_count):
+        weight = 1.0 if other == index else team_spirit * (battle.tanks[index].teammates >> other & 1)
+        if weight > 0:
+            account = arena.accounts[other]
+            if battle.tanks[other].alive:
+                update_account(account, battle, other)
+            won, given = won + weight * account.won, given + weight * account.given
+    return withdraw(arena.accounts[index], won, given)
 
 
 @inlined
 def take_reward(arena: Record, index: int) -> float:
-    won, given = take_points(arena, index)
+    won, given = take_points(arena, index, 0.0)
     return won - given

@@ -6,7 +6,7 @@ from counterplay.tanks.engine.state import record
 
 POINTS_PER_REWARD = 100.0
 # A team that is behind must still learn to stay alive, and one far ahead must still fight.
-_LEAST_CAUTION, _MOST_CAUTION = 0.5, 0.85
+_LEAST_CAUTION, _MOST_CAUTION = 0.35, 0.92
 
 ACCOUNT = record(won="f8", given="f8", won_withdrawn="f8", given_withdrawn="f8")
 
@@ -29,9 +29,9 @@ def update_account(account: Record, battle: Record, index: int) -> None:
 
 
 @inlined
-def withdraw(account: Record) -> tuple[float, float]:
-    won, given = account.won - account.won_withdrawn, account.given - account.given_withdrawn
-    account.won_withdrawn, account.given_withdrawn = account.won, account.given
+def withdraw(account: Record, all_won: float, all_given: float) -> tuple[float, float]:
+    won, given = all_won - account.won_withdrawn, all_given - account.given_withdrawn
+    account.won_withdrawn, account.given_withdrawn = all_won, all_given
     return won / POINTS_PER_REWARD, given / POINTS_PER_REWARD
 
 

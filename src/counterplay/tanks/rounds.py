@@ -131,7 +131,7 @@ def decide(arena: Record, index: int, weights: np.ndarray) -> float:
 
 @kernel
 def _log_points(row: np.ndarray, arena: Record, index: int) -> None:
-    row[WON], row[GIVEN] = take_points(arena, index)
+    row[WON], row[GIVEN] = take_points(arena, index, arena.team_spirit)
 
 
 @kernel

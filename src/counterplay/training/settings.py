@@ -32,6 +32,8 @@ class GameSettings(Settings):
     """Whether the policy sees running statistics about its opponent. auto is on for the adaptive method."""
     reward: Literal["share", "score"] = "share"
     """What training raises: the team's share of all points, or its own score as the paper counts it."""
+    team_spirit: float = Field(0.5, ge=0, le=1)
+    """How much a teammate's points count in a tank's reward, beside its own."""
     battle_rounds: int = Field(10, ge=1, le=10_000)
     """Rounds in a battle, through which bots and the policy remember."""
     turn_limit: int = Field(4000, ge=1, le=100_000)

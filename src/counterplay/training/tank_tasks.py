@@ -58,6 +58,8 @@ class TankTasks:
         teams = [opposing_team(name, settings.team_size) for name in self.names]
         learners = [self.controls] * settings.team_size
         self._templates = [Arenas([learners, team], settings.conditions) for team in teams]
+        for template in self._templates:
+            template.records["team_spirit"] = settings.team_spirit
 
     def collect(self, requests: Sequence[Request]) -> list[Batch]:
         battles, length = [], self.settings.battle_rounds
