@@ -33,7 +33,7 @@ class Selector:
         if len(side.teams) > 1 and side.picked_by == "bandit":
             from counterplay.bandits import Exp3S
 
-            self.bandit = Exp3S(len(side.teams), horizon=rounds, seed=seed)
+            self.bandit = Exp3S(len(side.teams), horizon=rounds, segments=2, seed=seed)
 
     def choose(self, round_number: int) -> int:
         if self.bandit is None:
