@@ -1,6 +1,7 @@
 """The `counterplay` command. Each subcommand is the `main` of the module with its name."""
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -24,7 +25,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()))
         return 0
     try:
-        return _run(match_name(given[0], COMMANDS, "command"), given[1:])
+        status = _run(match_name(given[0], COMMANDS, "command"), given[1:])
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except MemoryError as error:
+        print(f"counterplay: out of memory. {error}", file=sys.stderr)
+        return 2
     except (InputError, OSError) as error:
         print(f"counterplay: {error}", file=sys.stderr)
         return 2

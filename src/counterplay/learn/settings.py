@@ -2,9 +2,9 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from counterplay.core.errors import InputError, match_name
 
@@ -16,6 +16,7 @@ METHODS = {
     "mwl-maml": "counterplay.learn.mwl_maml:MWLMAML",
     "adaptive": "counterplay.learn.adaptive:Adaptive",
 }
+_CHOICES = {"method": METHODS.keys(), "baseline": ("fitted", "none"), "weighting": ("task", "trajectory")}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -69,8 +70,8 @@ class LearnSettings(Settings):
     """Meta-learners: an adaptation step that would change the policy by more (mean KL) is shortened."""
     first_order: bool = False
     """Meta-learners: leave out the second derivatives."""
-    baseline: Literal["fitted", "none"] = "fitted"
-    """Meta-learners: fit a baseline to each batch and standardise advantages, or use plain returns."""
+    baseline: str = "fitted"
+    """Meta-learners: fitted (to each batch, with standardised advantages) or none (plain returns)."""
     outer_learning_rate: float = Field(2e-3, gt=0, le=1)
     """Meta-learners: Adam's first learning rate."""
     outer_epochs: int = Field(2, ge=1, le=100)
@@ -81,8 +82,8 @@ class LearnSettings(Settings):
     exploration_weight: float = Field(0.1, ge=0, le=100)
     """E-MAML: the weight of its extra term; 1 is unbiased, and noisy."""
 
-    weighting: Literal["task", "trajectory"] = "task"
-    """MWL-MAML: weigh each task's meta-gradient, or each trajectory of the adaptation step."""
+    weighting: str = "task"
+    """MWL-MAML: what has a weight: each task, or each trajectory of the adaptation step."""
     weight_step_size: float | None = Field(None, ge=0, le=10)
     """MWL-MAML: the typical change of a log weight. By default 0.03 for weights that last, else 0.3."""
     held_out_share: float = Field(0.2, gt=0, lt=1)
@@ -95,10 +96,10 @@ class LearnSettings(Settings):
     bandit_exploration: float = Field(0.3, gt=0, le=1)
     """Adaptive: the share of its picks that is spread evenly over the tasks (EXP3's gamma)."""
 
-    @field_validator("method")
+    @field_validator(*_CHOICES)
     @classmethod
-    def _known_method(cls, given: str) -> str:
-        return match_name(given, METHODS, "method")
+    def _known_choice(cls, given: str, info: ValidationInfo) -> str:
+        return match_name(given, _CHOICES[str(info.field_name)], str(info.field_name))
 
 
 def parse_settings(model: type[Model], values: Mapping[str, Any]) -> Model:

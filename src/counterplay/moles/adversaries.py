@@ -3,10 +3,10 @@
 import functools
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from counterplay.core.errors import InputError, match_name
+from counterplay.core.paths import user_path
 from counterplay.moles import custom
 from counterplay.moles.adaptive import AntiFrequency, MindReader
 from counterplay.moles.board import Adversary
@@ -50,7 +50,7 @@ def find_adversary(given: Any) -> Opponent:
         return _function(getattr(given, "__name__", "function"), custom.as_rule(given))
     if not isinstance(given, str | os.PathLike):
         return _table("table", custom.as_losses(given))
-    path = Path(os.fspath(given).strip()).expanduser()
+    path = user_path(os.fspath(given).strip())
     if not path.suffix:
         name = match_name(os.fspath(given).replace("_", "-"), ADVERSARIES, "adversary")
         return Opponent(name, ADVERSARIES[name], {"slots": DEFAULT_SLOTS} if name == "space-time" else {})

@@ -12,6 +12,7 @@ import numpy as np
 from markupsafe import Markup
 
 from counterplay.core.errors import InputError
+from counterplay.core.paths import user_path
 from counterplay.reports import palette
 from counterplay.reports.page import render, static, write_page
 
@@ -30,7 +31,7 @@ _WHOLE_NUMBERS = ("heading", "gun_heading", "radar_heading", "x", "y", "alive", 
 
 def check_replay_path(path: str | os.PathLike[str]) -> Path:
     """Refuses a path that `write_replay` could not write, so that no battle is played in vain."""
-    target = Path(path).expanduser()
+    target = user_path(path)
     folder = target.resolve().parent
     if target.suffix.lower() not in (".html", ".gif"):
         raise InputError(f"A replay's name must end in .html or .gif, unlike {os.fspath(path)!r}.")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from counterplay.core.compiling import cache_root
 from counterplay.core.errors import InputError
+from counterplay.core.paths import user_path
 
 DEBIAN_JAR = Path("/usr/share/java/robocode.jar")
 DEBIAN_ROBOTS = Path("/usr/share/games/robocode/robots")
@@ -62,7 +63,7 @@ class Install:
 def find_install(location: Location = None) -> Install:
     """The game in the folder `location`, or else in $ROBOCODE_HOME, or else from Debian's package."""
     if location := location or os.environ.get("ROBOCODE_HOME"):
-        home = Path(location).expanduser().resolve()
+        home = user_path(location).resolve()
         if not (home / "libs" / "robocode.jar").is_file():
             raise InputError(
                 f"{location} is not a Robocode install: it has no libs/robocode.jar. {_GAME_ADVICE}"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from counterplay.core.errors import InputError, check_range, match_name
+from counterplay.core.paths import user_path
 from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.programs import SAMPLE_BOTS
 from counterplay.tanks.engine.rules import MAX_TANKS
@@ -53,7 +54,7 @@ def parse_real_side(entrant: Any, parse_side: Callable[[Any], Side]) -> Side:
         if match.re is _SAMPLE:
             team += [JavaRobot(name=match["name"])] * count
         else:
-            team += _read_jar(Path(match["jar"]).expanduser(), match["name"]) * count
+            team += _read_jar(user_path(match["jar"]), match["name"]) * count
     return Side(",".join(_members(entrant)), [team])
 
 

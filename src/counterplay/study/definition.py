@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field, StrictInt
 
 from counterplay.core.errors import InputError, check_range
+from counterplay.core.paths import user_path
 from counterplay.learn.settings import Settings, parse_settings
 from counterplay.study.opponents import OpponentFiles, gather_files
 from counterplay.study.schedule import default_checkpoints, default_evaluation
@@ -92,9 +93,7 @@ class Study:
 
 def load_study(source: str | os.PathLike[str], rounds: int | None = None, seeds: int | None = None) -> Study:
     """Reads `paper` or a TOML file. `rounds` and `seeds` replace the file's own."""
-    path = (
-        PAPER if isinstance(source, str) and source.strip().lower() == "paper" else Path(source).expanduser()
-    )
+    path = PAPER if isinstance(source, str) and source.strip().lower() == "paper" else user_path(source)
     if not path.is_file():
         raise InputError(f"There is no study file {source}. Give the path of a TOML file, or `paper`.")
     with _blaming(str(source)):

@@ -13,6 +13,7 @@ import filelock
 
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
+from counterplay.core.paths import user_path
 from counterplay.learn.settings import parse_settings
 from counterplay.study.definition import Study
 from counterplay.study.opponents import digests
@@ -26,7 +27,7 @@ _LOCK = ".lock"
 
 class StudyFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = user_path(path).absolute()
         self._definition_path = self.path / "study.json"
 
     def run_path(self, entry: str, seed: int) -> Path:
@@ -129,7 +130,7 @@ def _write(path: Path, kind: str, content: object, indent: int | None) -> None:
 def _read(path: Path, kind: str, remedy: str) -> Any:
     try:
         stored = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged ({error}). {remedy}") from None
     if not isinstance(stored, dict) or stored.get("kind") != kind:
         raise InputError(f"{path} is another program's file. Use a new or empty folder.")

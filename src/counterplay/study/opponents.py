@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from counterplay.core.paths import user_path
 from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.training.folder import RunFolder
@@ -20,9 +21,7 @@ def gather_files(teams: Iterable[str], team_size: int, home: Path) -> OpponentFi
     """Checks that each team can be fielded, and reads its files. Paths are relative to `home`."""
     files = {}
     for team in sorted(teams):
-        paths = {
-            name: home / Path(name).expanduser() for name, _ in _MEMBER.findall(team) if name not in BOTS
-        }
+        paths = {name: home / user_path(name) for name, _ in _MEMBER.findall(team) if name not in BOTS}
         found = {
             name: path
             for name, path in paths.items()

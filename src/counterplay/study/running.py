@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from counterplay.core.errors import InputError, check_range
 from counterplay.core.threads import MAX_THREADS, thread_count
+from counterplay.core.whole_numbers import require_whole
 from counterplay.study.definition import Study, load_study
 from counterplay.study.folder import StudyFolder
 from counterplay.study.job import Job, run_job
@@ -52,6 +53,7 @@ def run_study(
         scheduler: The address of a Dask scheduler, whose workers then run the jobs.
     """
     if workers is not None:
+        require_whole(workers=workers)
         check_range("The number of workers", workers, 1, MAX_THREADS)
         if scheduler is not None:
             raise InputError("A scheduler brings its own workers. Give either workers or a scheduler.")

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
 from counterplay.core.errors import InputError
+from counterplay.core.paths import user_path
 from counterplay.tanks.engine.rules import MAX_BULLETS, MAX_TANKS
 
 MAX_UNPACKED_BYTES = 64 * 2**20
@@ -108,7 +109,7 @@ def read_trace(path: str | Path) -> Trace:
     """Reads a `.json.gz` recording, or an unpacked `.json` one."""
     opener = open if Path(path).suffix.lower() == ".json" else gzip.open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(user_path(path), "rt", encoding="utf-8-sig") as file:
             text = file.read(MAX_UNPACKED_BYTES + 1)
     except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read the trace {path}: {error}") from None

@@ -9,6 +9,7 @@ import numpy as np
 from counterplay.core.errors import check_range
 from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
 from counterplay.core.streams import stream_seeds
+from counterplay.core.whole_numbers import require_whole
 from counterplay.learn.tasks import Batch, Request
 from counterplay.tanks.pilot.policy import Policy
 from counterplay.training.run import Run
@@ -27,6 +28,7 @@ class AdaptingPlan:
     repeats: int = 5
 
     def __post_init__(self) -> None:
+        require_whole(**vars(self))
         check_range("The number of adaptation steps", self.steps, 1, 100)
         check_range("The number of rounds in an adaptation step", self.step_rounds, 1, 100)
         check_range("The number of repeats", self.repeats, 1, 1000)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from counterplay.core.errors import InputError, match_name
+from counterplay.core.whole_numbers import require_whole, require_whole_or_none
 from counterplay.robocode.robots import names_java_robot, parse_real_side
 from counterplay.tanks.engine.setup import Conditions, Field, parse_field
 from counterplay.tanks.match import BATTLE_ROUNDS, play_match
@@ -42,8 +43,11 @@ def battle(
 
     `replay` names a .html page of the first rounds to write, or a .gif of the very first.
     """
-    conditions = Conditions(*parse_field(field), rules)
-    if match_name(engine, ENGINES, "engine") == "robocode":
+    require_whole(rounds=rounds, battle_rounds=battle_rounds, seed=seed)
+    require_whole_or_none(threads=threads)
+    size = field if isinstance(field, tuple | list) else str(field)
+    conditions = Conditions(*parse_field(size), str(rules))
+    if match_name(str(engine), ENGINES, "engine") == "robocode":
         if replay is not None:
             raise InputError("Only the native engine records replays. Leave out --replay or --engine.")
         from counterplay.robocode.match import play_real_match

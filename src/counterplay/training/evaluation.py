@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from counterplay.core.errors import InputError, check_range
+from counterplay.core.whole_numbers import require_whole, require_whole_or_none
 from counterplay.learn.network import initial_parameters
+from counterplay.learn.settings import parse_settings
 from counterplay.tanks.bots.programs import SAMPLE_BOTS
 from counterplay.tanks.match import MAX_ROUNDS, play_match
 from counterplay.tanks.pilot.policy import Policy
@@ -15,6 +17,7 @@ from counterplay.tanks.scoring import MEASURES, BattleResult
 from counterplay.tanks.sides import Side
 from counterplay.training.adapting import Adaptation, AdaptingPlan, adaptation_curves
 from counterplay.training.run import Run, spec_of
+from counterplay.training.settings import GameSettings
 from counterplay.training.tank_tasks import expand_opponents, opposing_team
 
 POLICIES = ("trained", "untrained", "scripted")
@@ -74,12 +77,14 @@ def evaluate(
         adapting: How to measure score against rounds of adaptation; None leaves that out.
         baseline: A run trained with PPO, to fine-tune on the same rounds.
     """
+    require_whole(rounds=rounds, seed=seed)
+    require_whole_or_none(threads=threads)
     check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
     run, rival = _opened(run), _opened(baseline) if baseline else None
     settings, size = run.settings, run.settings.team_size
     if rival and rival.settings.controls != settings.controls:
         raise InputError(f"The baseline {rival.path} was not trained with {settings.controls} controls.")
-    given = opponents.split() if isinstance(opponents, str) else opponents
+    given = parse_settings(GameSettings, {"opponents": opponents}).opponents if opponents else ()
     names = expand_opponents(given or [*settings.opponents, *SAMPLE_BOTS], size)
     teams = {name: opposing_team(name, size) for name in names}
     met = {bot for team in expand_opponents(settings.opponents, size) for bot in _members(team)}

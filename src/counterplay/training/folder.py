@@ -16,6 +16,7 @@ import safetensors.numpy
 
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
+from counterplay.core.paths import user_path
 from counterplay.learn.settings import LearnSettings, parse_settings
 from counterplay.learn.state import State
 from counterplay.learn.tasks import Parameters, Spec
@@ -34,7 +35,7 @@ class Checkpoint(NamedTuple):
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.settings_path = self.path / "settings.json"
         self.metrics_path = self.path / "metrics.jsonl"
         self.checkpoint_path = self.path / "checkpoint.safetensors"
@@ -45,7 +46,7 @@ class RunFolder:
             raise InputError(f"{self.path} is not a run folder: it has no settings.json.")
         try:
             stored = json.loads(self.settings_path.read_bytes())
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{self.settings_path} is damaged ({error}). {_RESTORE}") from None
         if not isinstance(stored, dict) or stored.get("kind") != _KIND:
             raise InputError(f"{self.path} is not a run folder: its settings.json is another program's.")
@@ -109,7 +110,7 @@ class RunFolder:
         self._check_metrics(size)
         try:
             return [json.loads(line) for line in self.metrics_path.read_bytes()[:size].splitlines()]
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{self.metrics_path} is damaged ({error}). {_RESTORE}") from None
 
     @contextmanager
@@ -141,7 +142,7 @@ class RunFolder:
             history = json.loads(path.read_bytes()) if path.exists() else []
             if history and history[-1]["versions"] == versions:
                 return
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, RecursionError):
             raise InputError(f"{path} is damaged. Delete it to go on.") from None
         _write_json(path, [*history, {"from_episode": episodes, "versions": versions}])
 
@@ -238,7 +239,7 @@ def _read_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
             header = json.loads(file.metadata()["counterplay"])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         found, checksum = header["format"], header.pop("checksum")
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
+    except (safetensors.SafetensorError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is damaged ({error}). {_RESTORE}") from None
     _check_format(found, path)
     if checksum != _checksum(arrays, header):

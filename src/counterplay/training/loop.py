@@ -4,12 +4,13 @@ import bisect
 import dataclasses
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from counterplay.core.errors import check_range
+from counterplay.core.whole_numbers import require_whole
 from counterplay.learn.settings import LearnSettings
 from counterplay.learn.tasks import DivergedError, Tasks
 from counterplay.training.folder import Checkpoint, RunFolder
@@ -40,13 +41,17 @@ def train_tasks(
         progress: Called at the start and after each update.
         checkpoint_seconds: About the most work that a kill can lose.
     """
-    if isinstance(keep_policies, int):
+    if not isinstance(keep_policies, Iterable):
+        require_whole(keep_policies=keep_policies)
+        keep_policies = int(keep_policies)
         check_range("The number of policies to keep", keep_policies, 0, 100_000)
         points = [-(-settings.episodes * part // keep_policies) for part in range(1, keep_policies + 1)]
     else:
-        points = keep_policies = sorted(keep_policies)
+        points = list(keep_policies)
         for point in points:
+            require_whole(keep_policies=point)
             check_range("A point at which to keep the policy", point, 0, settings.episodes)
+        points = keep_policies = sorted(map(int, points))
     if isinstance(task_settings, BaseModel):
         task_settings = task_settings.model_dump(mode="json")
     description = {

@@ -28,6 +28,7 @@ class Run:
         stored = self.folder.description()
         if "team_size" not in stored["task_settings"]:
             raise InputError(f"{self.path} was not trained in the tank game.")
+        stored["task_settings"].pop("opponent_digests", None)
         self.settings = parse_settings(TrainSettings, stored["settings"] | stored["task_settings"])
         state = self.folder.checkpoint().state
         self.rounds = state.episodes

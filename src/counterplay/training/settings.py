@@ -1,6 +1,7 @@
 """The settings of a tank team's training: the game's, joined to the learner's."""
 
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any
 
 import tyro
 from pydantic import AliasChoices, Field, ValidationInfo, field_validator
@@ -28,10 +29,10 @@ class GameSettings(Settings):
     """tactical (move, target, aim and power, every few turns) or raw (the game's orders, every turn)."""
     period: int = Field(DEFAULT_PERIOD, ge=1, le=1000)
     """Turns between tactical decisions."""
-    memory: Literal["auto", "on", "off"] = "auto"
-    """Whether the policy sees running statistics about its opponent. auto is on for the adaptive method."""
-    reward: Literal["share", "score"] = "share"
-    """What training raises: the team's share of all points, or its own score as the paper counts it."""
+    memory: str = "auto"
+    """Whether the policy sees running statistics about its opponent: on, off, or auto (on for adaptive)."""
+    reward: str = "share"
+    """What training raises: share (the team's, of all points) or score (its own, as the paper counts it)."""
     team_spirit: float = Field(0.5, ge=0, le=1)
     """How much a teammate's points count in a tank's reward, beside its own."""
     battle_rounds: int = Field(10, ge=1, le=10_000)
@@ -43,7 +44,7 @@ class GameSettings(Settings):
     @classmethod
     def _tidy_opponents(cls, given: Any) -> Any:
         """Spelling and spacing do not make a different run."""
-        given = given.split() if isinstance(given, str) else given
+        given = re.sub(r"\s*,\s*", ",", given).split() if isinstance(given, str) else given
         if not isinstance(given, list | tuple) or not all(isinstance(team, str) for team in given):
             return given
         spelling = {name.lower(): name for name in (*BOTS, "mixed")}
@@ -58,6 +59,11 @@ class GameSettings(Settings):
             return f"{conditions.width}x{conditions.height}"
         return Conditions(rules=given).rules if info.field_name == "rules" else Controls(given).level
 
+    @field_validator("reward")
+    @classmethod
+    def _tidy_reward(cls, given: str) -> str:
+        return match_name(given, ("share", "score"), "reward")
+
     @field_validator("memory", mode="before")
     @classmethod
     def _tidy_memory(cls, given: Any) -> str:
@@ -69,7 +75,7 @@ class TrainSettings(LearnSettings, GameSettings):
     """What to train for, and how. An episode is a round."""
 
     episodes: Annotated[int, tyro.conf.arg(name="rounds")] = Field(
-        50_000, ge=1, le=10**10, validation_alias=AliasChoices("rounds", "episodes")
+        150_000, ge=1, le=10**10, validation_alias=AliasChoices("rounds", "episodes")
     )
     """The budget: every round played, for whatever purpose."""
 

@@ -1,23 +1,29 @@
 """The tank game as a family of tasks: each opposing team is one."""
 
+import hashlib
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.core.errors import InputError
+from counterplay.core.errors import InputError, check_range
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
+from counterplay.core.whole_numbers import require_whole_or_none
 from counterplay.learn.tasks import Batch, Request
 from counterplay.tanks import rounds, scoring
 from counterplay.tanks.arena import Arenas, Driver
-from counterplay.tanks.bots.programs import PAPER_BOTS
+from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
 from counterplay.tanks.pilot.policy import Policy
 from counterplay.tanks.rewards import caution_for
 from counterplay.training.entrants import parse_team
 from counterplay.training.run import spec_of
 from counterplay.training.settings import TrainSettings
+
+MAX_LOG_BYTES = 16 * 2**30
+MAX_WEIGHTS = 5_000_000
 
 
 def expand_opponents(names: Sequence[str], team_size: int) -> list[str]:
@@ -41,6 +47,16 @@ def opposing_team(name: str, team_size: int) -> list[Driver]:
     return team * (team_size // len(team))
 
 
+def _content(driver: Driver) -> bytes:
+    """What decides how a user's bot or a trained policy plays. Empty for a built-in bot."""
+    if isinstance(driver, Policy):
+        return repr(driver.controls).encode() + driver.packed[0].tobytes()
+    if isinstance(driver, type) and driver not in BOTS.values():
+        # A compiled bot is named after its code, with whatever that imports.
+        return repr((build(driver).compiled.__qualname__, driver.advanced, driver.shares_scans)).encode()
+    return b""
+
+
 class _Battle(NamedTuple):
     request: int
     arenas: Arenas
@@ -52,8 +68,13 @@ class TankTasks:
     def __init__(
         self, settings: TrainSettings, opponents: Sequence[str] | None = None, threads: int | None = None
     ) -> None:
+        require_whole_or_none(threads=threads)
         self.settings, self.threads, self.controls = settings, thread_count(threads), settings.pilot
         self.spec = spec_of(self.controls)
+        widths = (self.spec.observation_size, *settings.hidden_sizes, self.spec.output_size)
+        weights = sum(inputs * outputs for inputs, outputs in itertools.pairwise(widths))
+        check_range("The number of weights that hidden_sizes gives", weights, 1, MAX_WEIGHTS)
+        self._check_room(min(settings.episodes_per_update, settings.episodes))
         self.names = expand_opponents(opponents or settings.opponents, settings.team_size)
         teams = [opposing_team(name, settings.team_size) for name in self.names]
         learners = [self.controls] * settings.team_size
@@ -61,7 +82,27 @@ class TankTasks:
         for template in self._templates:
             template.records["team_spirit"] = settings.team_spirit
 
+    def opponent_digests(self) -> dict[str, str]:
+        """For each opponent that comes from files, and so may change while its name stays."""
+        contents = (b"".join(map(_content, template.drivers)) for template in self._templates)
+        return {
+            f"the content of {name}": hashlib.sha256(content).hexdigest()[:16]
+            for name, content in zip(self.names, contents, strict=True)
+            if content
+        }
+
+    def _check_room(self, count: int) -> None:
+        decisions = count * self.settings.team_size * (self.settings.turn_limit // self.controls.period + 1)
+        size = 4 * decisions * (rounds.FIRST_OBSERVATION + self.spec.observation_size)
+        if size > MAX_LOG_BYTES:
+            raise InputError(
+                f"Learning from {count:,} rounds at once, of up to {self.settings.turn_limit:,} turns each, "
+                f"may take {size / 2**30:,.1f} GiB, and the limit is {MAX_LOG_BYTES >> 30}. Lower "
+                "episodes_per_update or turn_limit or, to evaluate, the steps, their rounds or the repeats."
+            )
+
     def collect(self, requests: Sequence[Request]) -> list[Batch]:
+        self._check_room(sum(request.episodes for request in requests))
         battles, length = [], self.settings.battle_rounds
         policies = {id(request.parameters): Policy(request.parameters, self.controls) for request in requests}
         for number, request in enumerate(requests):

@@ -35,5 +35,7 @@ def train(
     )
     game = chosen.model_dump(mode="json", include=set(GameSettings.model_fields))
     tasks = TankTasks(chosen, threads=threads)
+    if digests := tasks.opponent_digests():
+        game["opponent_digests"] = digests
     train_tasks(tasks, chosen, out, task_settings=game, keep_policies=keep_policies, progress=progress)
     return Run(out)

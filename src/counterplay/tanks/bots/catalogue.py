@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from counterplay.core.errors import InputError, match_name
+from counterplay.core.paths import user_path
 from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.tanks.bots.robot import Robot
@@ -24,7 +25,7 @@ def find_robot(name: str) -> type[Robot]:
     name = name.strip()
     if not name.lower().endswith(".py"):
         return BOTS[match_name(name.removeprefix("sample."), BOTS, "bot")]
-    path = Path(name).expanduser().resolve()
+    path = user_path(name).resolve()
     if not path.is_file():
         raise InputError(f"There is no bot file {name}.")
     with _loading:
