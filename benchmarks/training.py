@@ -1,4 +1,4 @@
-"""The time and peak memory of `counterplay train`, from start to exit, beside the real game's time to play."""
+"""The time and peak memory of `counterplay train`, beside the real game's time to play as many rounds."""
 
 import json
 import os

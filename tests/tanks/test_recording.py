@@ -42,8 +42,10 @@ def at(turn, thing, *fields):
 
 
 def test_every_turn_agrees_with_the_engine():
-    played = record_match(SIDES, PAPER, 1)["rounds"][0]
-    stepper = Stepper(Arenas([side.teams[0] for side in SIDES], PAPER), int(battle_seeds(0, 1)[0]), 10)
+    # Surfer fires more shots than a pilot has room for waves, so old ones are overwritten.
+    sides = [Side("bots", [[BOTS["Surfer"], FIRE]]), SIDES[1]]
+    played = record_match(sides, PAPER, 1)["rounds"][0]
+    stepper = Stepper(Arenas([side.teams[0] for side in sides], PAPER), int(battle_seeds(0, 1)[0]), 10)
     stepper.begin_round()
     battle, pilot, belief = stepper.arena.battle, stepper.arena.pilots[3], played["beliefs"][1]
     assert belief["tank"] == 3

@@ -54,6 +54,6 @@ def compile_routine(function: Callable[[int, int], None], rule: Callable[..., No
     """
     function.__qualname__ = rule.__name__  # Closures would otherwise share one cache index.
     is_ours = rule.__module__.startswith("counterplay.")  # The cache cannot see changes in other code.
-    with cached_with(rule.__module__):
+    with cached_with(rule.__module__) as can_cache:
         signature = types.void(types.int64, types.int64)
-        return numba.cfunc(signature, cache=is_ours, error_model="numpy", _nrt=False)(function)
+        return numba.cfunc(signature, cache=is_ours and can_cache, error_model="numpy", _nrt=False)(function)

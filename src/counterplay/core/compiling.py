@@ -9,7 +9,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,17 +39,22 @@ def inlined(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """For compiled code called from Python: cached on disk, and run without the GIL."""
-    with cached_with(function.__module__):
-        return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with cached_with(function.__module__) as can_cache:
+        return numba.njit(cache=can_cache, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
 
 
 @contextmanager
-def cached_with(module: str) -> Iterator[None]:
-    """Functions decorated inside this block are cached until `module` or anything it imports changes."""
-    users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_root() / "kernels" / _source_digest(module))
+def cached_with(module: str) -> Iterator[bool]:
+    """Functions decorated inside this block are cached until `module` or anything it imports changes.
+
+    Gives False if our folder is read-only. Do not cache then: Numba would use its own, which goes stale.
+    """
+    users_choice, folder = numba.config.CACHE_DIR, cache_root() / "kernels" / _source_digest(module)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    numba.config.CACHE_DIR = str(folder)
     try:
-        yield
+        yield os.access(folder, os.W_OK)
     finally:
         numba.config.CACHE_DIR = users_choice
 

@@ -88,8 +88,8 @@ def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> An
     entry_point = FunctionType(_entry_point.__code__, scope)
     entry_point.__qualname__ = bot_name
     signature = types.int64(numba.from_dtype(PROGRAM), numba.from_dtype(TANK), types.int64, types.int64)
-    with cached_with(__name__), warnings.catch_warnings(action="ignore", category=NumbaWarning):
-        return numba.cfunc(signature, cache=True)(entry_point)
+    with cached_with(__name__) as can_cache, warnings.catch_warnings(action="ignore", category=NumbaWarning):
+        return numba.cfunc(signature, cache=can_cache)(entry_point)
 
 
 def _explain(error: Exception, translation: Translation) -> str:
