@@ -5,6 +5,9 @@ import sys
 import pytest
 
 import counterplay
+from counterplay.tanks.arena import Arenas
+from counterplay.tanks.bots.catalogue import find_robot
+from counterplay.tanks.engine.setup import Conditions
 
 
 def test_json_gives_each_sides_results(cli):
@@ -54,6 +57,15 @@ def test_a_bandit_learns_which_team_of_a_line_up_to_field():
     result = counterplay.battle("SittingDuck+Walls", "Fire", rounds=400, battle_rounds=200)
     duck, walls = result.picks[0]
     assert walls > 3 * duck > 0
+
+
+def test_swapping_bots_in_and_out_takes_no_more_memory():
+    surfer, walls = find_robot("Surfer"), find_robot("Walls")
+    arenas, sizes = Arenas([[surfer], [walls]], Conditions()), set()
+    for bot in [walls, surfer] * 3:
+        arenas.change_side(0, [bot])
+        sizes.add(arenas.memory.size)
+    assert len(sizes) == 1
 
 
 def test_a_side_can_change_in_mid_battle():

@@ -66,6 +66,15 @@ def test_a_run_fields_its_team_or_single_tanks(run):
     assert alone.sides[0].paper_score == pytest.approx(160)
 
 
+def test_a_policy_with_memory_carries_nothing_from_one_battle_to_the_next(tmp_path):
+    remembering = counterplay.train(out=tmp_path, rounds=300, method="adaptive")
+    # One thread plays several battles in one arena; many threads play each in its own.
+    few, many = (
+        counterplay.battle(remembering, "Surfer,Crazy", rounds=160, threads=n).tally for n in (1, 16)
+    )
+    assert few.tolist() == many.tolist()
+
+
 def test_a_team_stored_in_format_1_still_wins():
     """It fails if the meaning of observations or actions drifts."""
     for opponent in ("Walls,Walls", "Crazy,Crazy", "SpinBot,SpinBot"):

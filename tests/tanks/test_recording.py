@@ -52,6 +52,7 @@ def test_every_turn_agrees_with_the_engine():
     assert len(belief["waves"]) > len(pilot.incoming)
     assert {bullet["fate"] for bullet in played["bullets"]} >= {"wall", "tank"}
     for turn in range(1, played["turns"] + 1):
+        before = battle.bullets[: battle.bullet_count][["serial", "x", "y"]].tolist()
         stepper.play_turn()
         for shown, tank in zip(played["tanks"], battle.tanks, strict=False):
             for field in ("x", "y", "energy", "shells", "alive"):
@@ -59,6 +60,7 @@ def test_every_turn_agrees_with_the_engine():
             for field in ("heading", "gun_heading", "radar_heading"):
                 assert shown[field][turn] == np.degrees(tank[field])
         bullets = np.sort(battle.bullets[: battle.bullet_count + battle.ended_count], order="serial")
+        bullets = [bullet for bullet in bullets if (bullet.serial, bullet.x, bullet.y) not in before]
         flying = [bullet for bullet in played["bullets"] if bullet["turns"][0] < turn <= bullet["turns"][1]]
         assert len(flying) == len(bullets)
         for shown, bullet in zip(flying, bullets, strict=True):

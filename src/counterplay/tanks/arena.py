@@ -51,6 +51,7 @@ class Arenas:
         self.sides = [number for number, side in enumerate(sides) for _ in side]
         self.records = np.zeros(count, ARENA)
         self.memory = np.zeros((count, 0), np.uint8)
+        self._memory_offsets: dict[tuple[int, type], int] = {}
         configure(self.records[0].battle, conditions, self.sides)
         self._install(range(len(self.drivers)))
         rows = self.records.view(np.uint8).reshape(count, -1)
@@ -61,6 +62,7 @@ class Arenas:
         # As bytes, because NumPy copies structured arrays field by field.
         records = self.records.view(np.uint8).copy().view(ARENA)
         vars(twin).update(vars(self), records=records, memory=self.memory.copy(), drivers=[*self.drivers])
+        twin._memory_offsets = dict(self._memory_offsets)
         return twin
 
     def change_side(self, side: int, drivers: Sequence[Driver]) -> None:
@@ -87,10 +89,10 @@ class Arenas:
             arena.programs[number].handles = False
             if isinstance(driver, type):
                 bot = build(driver)
-                bot.install(arena.programs[number], tank, self.memory.shape[1])
-                self.memory = np.hstack(
-                    [self.memory, np.zeros((len(self.memory), bot.memory_bytes), np.uint8)]
-                )
+                if (number, driver) not in self._memory_offsets:
+                    self._memory_offsets[number, driver] = self.memory.shape[1]
+                    self.memory = np.pad(self.memory, ((0, 0), (0, bot.memory_bytes)))
+                bot.install(arena.programs[number], tank, self._memory_offsets[number, driver])
             else:
                 controls = driver.controls if isinstance(driver, Policy) else driver
                 controls.install(arena.pilots[number], tank)

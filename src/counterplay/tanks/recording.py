@@ -167,7 +167,7 @@ class _Film:
             {
                 "owner": int(first["owner"]),
                 "power": float(first["power"]),
-                "turns": [int(turns[start]) - 1, int(turns[end])],
+                "turns": [int(turns[start]) - 1, int(turns[start]) - 1 + _steps(first, last)],
                 "x": [float(first["last_x"]), float(last["x"])],
                 "y": [float(first["last_y"]), float(last["y"])],
                 "fate": _FATES.get(int(last["fate"])),
@@ -212,6 +212,12 @@ class _Film:
             for start, end in _lifetimes(serials)
             for wave, span in [(states[turns[start], places[start]], turns[[start, end]])]
         ]
+
+
+def _steps(first: np.void, last: np.void) -> int:
+    """One fewer than its turns in the air if another bullet stopped it before its own move."""
+    flown = np.hypot(last["x"] - first["last_x"], last["y"] - first["last_y"])
+    return round(flown / np.hypot(first["step_x"], first["step_y"]))
 
 
 def _lifetimes(serials: np.ndarray) -> Iterator[tuple[int, int]]:
