@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from counterplay.core.errors import InputError, check_range
+from counterplay.core.errors import InputError
 from counterplay.core.threads import map_in_threads, thread_count
 from counterplay.robocode.game import Game, start_game, usable_cores
 from counterplay.robocode.home import RELAY
@@ -16,7 +16,7 @@ from counterplay.tanks.arena import Arenas, Driver
 from counterplay.tanks.bots.programs import SAMPLE_BOTS
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import SCORE
-from counterplay.tanks.match import BATTLE_ROUNDS, MAX_ROUNDS, battle_seeds, play_changing_sides
+from counterplay.tanks.match import BATTLE_ROUNDS, match_seeds, play_changing_sides
 from counterplay.tanks.pilot.policy import Policy
 from counterplay.tanks.rounds import ROUND
 from counterplay.tanks.scoring import COLUMNS, BattleResult, tally_rounds
@@ -37,10 +37,8 @@ def play_real_match(
     location: Location = None,
 ) -> BattleResult:
     """As `play_match`, with up to one game for each of `threads`. `location` is the folder of an install."""
-    check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
-    check_range("The number of rounds in a battle", battle_rounds, 1, MAX_ROUNDS)
+    seeds = match_seeds(seed, rounds, battle_rounds)
     contest = Contest(sides, conditions)
-    seeds = battle_seeds(seed, -(-rounds // battle_rounds))
     install, cores = find_install(location), usable_cores()
     install.classes()
     tally = np.zeros((len(seeds), len(sides), COLUMNS))

@@ -30,10 +30,8 @@ def play_match(
     progress: Callable[[int], object] = lambda rounds: None,
 ) -> BattleResult:
     """`rounds` in all, as battles of `battle_rounds`. `progress` is told of each few rounds played."""
-    check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
-    check_range("The number of rounds in a battle", battle_rounds, 1, MAX_ROUNDS)
+    seeds = match_seeds(seed, rounds, battle_rounds)
     template = Arenas([side.teams[0] for side in sides], conditions)
-    seeds = battle_seeds(seed, -(-rounds // battle_rounds))
     tally = np.zeros((len(seeds), len(sides), COLUMNS))
     changing = any(len(side.teams) > 1 for side in sides)
     per_job = max(1, min(_ROUNDS_PER_CALL // battle_rounds, len(seeds) // (4 * thread_count(threads))))
@@ -65,6 +63,13 @@ def play_match(
     return BattleResult(
         [side.name for side in sides], tally, [np.sum(column, axis=0) for column in zip(*picks, strict=True)]
     )
+
+
+def match_seeds(seed: int, rounds: int, battle_rounds: int) -> np.ndarray:
+    """A seed for each battle of a match, once its length proves possible."""
+    check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
+    check_range("The number of rounds in a battle", battle_rounds, 1, MAX_ROUNDS)
+    return battle_seeds(seed, -(-rounds // battle_rounds))
 
 
 def battle_seeds(seed: int, battles: int) -> np.ndarray:

@@ -37,10 +37,6 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
-    def policy_after(self, rounds: int) -> Policy:
-        """One of the policies that `train(keep_policies=...)` kept; `folder.kept_policies()` lists them."""
-        return Policy(self.folder.parameters(rounds), self.settings.pilot)
-
     def metrics(self) -> list[dict[str, Any]]:
         return self.folder.metrics()
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from counterplay.core.errors import InputError, check_range, match_name
+from counterplay.core.whole_numbers import require_whole
 from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
@@ -125,8 +125,7 @@ class Options:
 
 
 def check_whole(what: str, value: Any, lowest: int, highest: int) -> None:
-    if not isinstance(value, Integral):
-        raise InputError(f"{what} must be a whole number, not {value!r}.")
+    require_whole(**{what: value})
     check_range(what, int(value), lowest, highest)
 
 
