@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from counterplay.core.compiling import cached_with
+from counterplay.core.errors import InputError, check_range, match_name
 from counterplay.core.intervals import mean_interval, ratio_interval
 
 
@@ -27,3 +28,11 @@ def test_a_ratios_interval_covers_the_truth_95_times_in_100():
     own, theirs = random.gamma(9, 3, (1000, 30)), random.gamma(9, 1, (1000, 30))
     intervals = [ratio_interval(top, bottom) for top, bottom in zip(own, own + theirs, strict=True)]
     assert np.mean([low < 0.75 < high for _, low, high in intervals]) == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.parametrize("wrong", [None, "3", [1], np.ones(2), np.nan, 10**100])
+def test_any_wrong_value_is_an_input_error(wrong):
+    with pytest.raises(InputError, match="The size must be"):
+        check_range("The size", wrong, 1, 5)
+    with pytest.raises(InputError, match="Unknown colour"):
+        match_name(wrong, ["red"], "colour")

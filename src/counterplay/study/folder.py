@@ -12,13 +12,13 @@ from typing import Any
 import filelock
 
 from counterplay.core.errors import InputError
-from counterplay.core.files import write_atomically
+from counterplay.core.files import is_draft, write_atomically
 from counterplay.core.paths import user_path
 from counterplay.learn.settings import parse_settings
 from counterplay.study.definition import Study
 from counterplay.study.opponents import digests
 from counterplay.study.results import JobResult
-from counterplay.training.folder import differences, is_draft
+from counterplay.training.folder import differences
 from counterplay.training.settings import TrainSettings
 
 FORMAT = 1

@@ -15,7 +15,7 @@ import numpy as np
 import safetensors.numpy
 
 from counterplay.core.errors import InputError
-from counterplay.core.files import write_atomically
+from counterplay.core.files import is_draft, write_atomically
 from counterplay.core.paths import user_path
 from counterplay.learn.settings import LearnSettings, parse_settings
 from counterplay.learn.state import State
@@ -200,11 +200,6 @@ def differences(stored: Any, given: Any, name: str = "") -> Iterator[str]:
             yield from differences(stored.get(key), given.get(key), key)
     elif stored != given:
         yield f"{name} is {json.dumps(stored)} there and {json.dumps(given)} here"
-
-
-def is_draft(path: Path) -> bool:
-    """Whether a kill in the middle of one of our atomic writes left it."""
-    return any(path.match(f".*.{suffix}.{'[0-9a-f]' * 8}.tmp") for suffix in ("json", "safetensors"))
 
 
 def _check_format(found: object, path: Path) -> None:
