@@ -1,12 +1,10 @@
-"""The Outguesser beside Greenberg against OpenSpiel's rock-paper-scissors bots, and its time a move.
+"""The Outguesser beside Greenberg against OpenSpiel's rock-paper-scissors bots.
 
 Needs `pip install open_spiel`. The Outguesser's constants were chosen on the even half of the bots alone.
 """
 
 import ctypes
 import time
-import tracemalloc
-from typing import Literal
 
 import numpy as np
 import pyspiel
@@ -48,7 +46,7 @@ def with_margin(samples: np.ndarray) -> str:
     return f"{mean:7.1f} ± {high - mean:4.1f}"
 
 
-def report_returns(matches: int) -> None:
+def report_returns(matches: int = 20) -> None:
     seeds = np.arange(len(BOTS) * matches).reshape(len(BOTS), matches).tolist()
     returns = np.array(
         [
@@ -67,38 +65,5 @@ def report_returns(matches: int) -> None:
         print(f"{player} loses beyond noise to: {', '.join(lost_to) or 'none'}")
 
 
-def microseconds_a_move(player: Outguesser, moves: int, rounds: int) -> float:
-    their_moves = np.random.default_rng(player.rounds).integers(moves, size=rounds).tolist()
-    start = time.perf_counter()
-    for their_move in their_moves:
-        player.observe(player.choose(), their_move)
-    return (time.perf_counter() - start) / rounds * 1e6
-
-
-def report_speed() -> None:
-    microseconds_a_move(Outguesser(np.eye(2), 0), 2, 1)  # Loads the compiled code.
-    print("Microseconds for choose + observe")
-    for player in PLAYERS:
-        spent = np.median([play_match(player, "randbot", seed)[1] for seed in range(9)])
-        print(f"  {player}, rock-paper-scissors: {spent / THROWS * 1e6:.1f}")
-    for moves, rounds in [(2, 5000), (9, 5000), (100, 2000), (1000, 100)]:
-        each = microseconds_a_move(Outguesser(np.eye(moves), 0), moves, rounds)
-        print(f"  hammer, {moves:,} holes: {each:.1f}")
-    hammer = Outguesser(np.eye(9), 0)
-    blocks = [microseconds_a_move(hammer, 9, 10_000) for _ in range(10)]
-    print(f"  hammer, 9 holes, first and last 10,000 of 100,000 rounds: {blocks[0]:.1f}, {blocks[-1]:.1f}")
-    tracemalloc.start()
-    microseconds_a_move(hammer, 9, 10_000)
-    print(f"Bytes kept from 10,000 more rounds: {tracemalloc.get_traced_memory()[0]:,}")
-    print(f"Bytes saved: {len(hammer.to_bytes()):,}")
-
-
-def main(only: Literal["returns", "speed"] | None = None, matches: int = 20) -> None:
-    if only != "returns":
-        report_speed()
-    if only != "speed":
-        report_returns(matches)
-
-
 if __name__ == "__main__":
-    tyro.cli(main)
+    tyro.cli(report_returns, description=__doc__)

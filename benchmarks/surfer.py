@@ -1,10 +1,4 @@
-"""Surfer's share of the score against each sample bot, and the time that a turn takes.
-
-`python benchmarks/surfer.py [scores] [speed]` runs only those parts.
-"""
-
-import sys
-import time
+"""Surfer's share of the score against each sample bot."""
 
 import counterplay
 from counterplay.tanks.bots.programs import PAPER_BOTS, SAMPLE_BOTS
@@ -12,7 +6,7 @@ from counterplay.tanks.bots.programs import PAPER_BOTS, SAMPLE_BOTS
 PAPER = {"rules": "paper", "field": "1200x1200"}
 
 
-def scores():
+def main():
     print("| Opponent | 1v1 classic | 1v1 paper | 2v2 classic | 2v2 paper |")
     for name in SAMPLE_BOTS:
         results = [
@@ -28,23 +22,5 @@ def scores():
         print(f"Against Walls on {field}: {won:.1%} of rounds won")
 
 
-def speed():
-    print("| Battle, paper rules | µs a turn, whole game | Turns a round |")
-    for sides in (
-        ("Walls", "Crazy"),
-        ("Surfer", "Crazy"),
-        ("Surfer", "Surfer"),
-        ("Surfer:2", "Crazy:2"),
-        ("Surfer:2", "Surfer:2"),
-    ):
-        counterplay.battle(*sides, rounds=1, **PAPER)
-        start = time.perf_counter()
-        result = counterplay.battle(*sides, rounds=200, threads=1, **PAPER)
-        each = (time.perf_counter() - start) / result.turns
-        print(f"| {' v '.join(sides)} | {each * 1e6:.2f} | {result.turns / result.rounds:,.0f} |")
-
-
 if __name__ == "__main__":
-    for part in (scores, speed):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    main()

@@ -1,0 +1,49 @@
+"""The real game as a yardstick, at its best: one long battle, pinned to one core, with a warm JVM."""
+
+import functools
+from typing import NamedTuple
+
+from counterplay import InputError
+from counterplay.robocode.game import start_game
+from counterplay.robocode.install import find_install
+from counterplay.robocode.match import Contest
+from counterplay.tanks.engine.setup import Conditions, parse_field
+from counterplay.tanks.scoring import TURNS
+from counterplay.training.entrants import parse_side
+from speed.timing import Yardstick, seconds_each
+
+TEAMS, FIELD = ("Walls,SpinBot", "Fire,Crazy"), "1200x1200"
+ROUNDS, SPELLS = 50, 3  # Two more spells go first, to warm it up.
+TURNS_AFTER_A_ROUND = 150
+
+
+class Pace(NamedTuple):
+    round: float
+    turn: float  # The turns that it plays after a round is decided count for it.
+
+
+@functools.cache
+def _pace() -> Pace | None:
+    try:
+        install = find_install()
+    except InputError:
+        return None
+    contest, turns = Contest([parse_side(side) for side in TEAMS], Conditions(*parse_field(FIELD))), []
+    with start_game(install, contest.teams) as game:
+        battle = contest.play(game, 0, (2 + SPELLS) * ROUNDS)
+
+        def work() -> int:
+            turns.extend(next(battle)[0, 0, TURNS] + TURNS_AFTER_A_ROUND for _ in range(ROUNDS))
+            return ROUNDS
+
+        work()
+        seconds = seconds_each(work, 1e-3, SPELLS)
+    return Pace(seconds, seconds * len(turns) / float(sum(turns)))
+
+
+def real_rounds(count: int, lead: float) -> Yardstick | None:
+    return (pace := _pace()) and Yardstick("the real game", count * pace.round, lead)
+
+
+def real_turn(lead: float) -> Yardstick | None:
+    return (pace := _pace()) and Yardstick("the real game's turn", pace.turn, lead)
