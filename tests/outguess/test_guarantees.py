@@ -122,6 +122,15 @@ def test_a_file_of_version_1_still_opens():
     assert [decision.arm for decision in play(player, [0, 1, 2])] == [1, 2, 0]
 
 
+def test_a_file_of_version_1_takes_its_pending_decisions_and_plays_on_as_it_would_have():
+    stored = Path(__file__).with_name("version-1-pending.outguesser.gz")
+    expected = json.loads(stored.with_name("version-1-pending.json").read_text())
+    player = from_bytes(gzip.decompress(stored.read_bytes()))
+    assert list(player.probabilities().values()) == expected["probabilities"]
+    assert [player.observe(decision, 1) for decision in expected["pending"] * 2] == [True, True, False, False]
+    assert [decision.arm for decision in play(player, expected["their_moves"])] == expected["replies"]
+
+
 def test_a_damaged_file_is_refused(player, tmp_path):
     data, path = player.to_bytes(), tmp_path / "player"
     flipped = bytearray(data)
@@ -134,6 +143,7 @@ def test_a_damaged_file_is_refused(player, tmp_path):
         bytes(flipped): "checksum",
         storage.encode(description | {"version": 99}, tensors): "newer counterplay",
         storage.encode(description, tensors | {"bank": np.array([np.nan])}): "not finite",
+        storage.encode(description, tensors | {"earnings_variance": -np.ones(2)}): "negative variance",
         storage.encode(description, tensors | {"strategy": np.ones(3)}): "sum to 1",
         storage.encode(description, tensors | {"my_history.marks": np.ones(3)}): "reshape",
         UniformRandom(3).to_bytes(): "counterplay.bandits.load",

@@ -17,6 +17,7 @@ from counterplay.bandits.state import Rules
 from counterplay.core.errors import InputError, match_name
 from counterplay.core.files import write_atomically
 from counterplay.core.streams import stream_seeds
+from counterplay.core.whole_numbers import as_whole
 
 _STREAM_PURPOSE = zlib.crc32(b"bandit")
 _new_tuple = tuple.__new__
@@ -61,12 +62,12 @@ class Bandit:
         max_delay: int = 2**20,
     ) -> None:
         names = checks.as_names("arms", arms)
-        self.horizon = None if horizon is None else checks.as_whole("horizon", horizon, 1, checks.MAX_ROUNDS)
+        self.horizon = None if horizon is None else as_whole("horizon", horizon, 1, checks.MAX_ROUNDS)
         self.reward_range = checks.as_reward_range(reward_range)
         self.unanswered = match_name(
             str(unanswered), ["worst", "ignore"], "treatment of unanswered decisions"
         )
-        self.max_delay = checks.as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
+        self.max_delay = as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
         stream, key = stream_seeds(checks.as_seed(seed), 2, _STREAM_PURPOSE)
         self._lock = threading.RLock()
         self._memory = Memory(names, self._layout, self.max_delay)

@@ -1,7 +1,6 @@
 """Checks on what callers pass in, and the stated limits."""
 
 import math
-import operator
 from collections import Counter
 from collections.abc import Iterable, Sized
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from counterplay.core.errors import InputError, check_range
+from counterplay.core.whole_numbers import as_whole
 
 Arm = str | int | float | tuple[Any, ...]
 Arms = int | Iterable[Any]
@@ -18,16 +18,6 @@ MAX_ARMS = 10_000_000
 MAX_TABLE_CELLS = 2**27
 MAX_ROUNDS = 10**15
 MAX_DELAY = 2**32
-
-
-def as_whole(what: str, value: Any, lowest: int, highest: int) -> int:
-    """Takes 1e6 as well as 1000000."""
-    try:
-        whole = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
-    except TypeError:
-        raise InputError(f"{what} must be a whole number, not {value!r:.80}.") from None
-    check_range(what, whole, lowest, highest)
-    return whole
 
 
 def as_number(what: str, value: Any) -> float:

@@ -7,10 +7,11 @@ import numpy as np
 
 from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit, Options
-from counterplay.bandits.checks import MAX_ROUNDS, Arms, as_whole
+from counterplay.bandits.checks import MAX_ROUNDS, Arms
 from counterplay.bandits.memory import Layout
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.whole_numbers import as_whole
 
 # An arm's weight is its OWN column plus the COMMON part, so sharing touches one number.
 OWN = 0

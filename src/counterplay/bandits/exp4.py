@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from counterplay.bandits import exp3, weights
 from counterplay.bandits.base import Bandit, Options
-from counterplay.bandits.checks import Arms, as_whole
+from counterplay.bandits.checks import Arms
 from counterplay.bandits.decision import Decision
 from counterplay.bandits.memory import Layout
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.errors import InputError
+from counterplay.core.whole_numbers import as_whole
 
 # The table has a column of advice for each expert. `work` holds their losses, then the rate's factor.
 # A memo holds each expert's advice on the chosen arm.

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.bandits.checks import as_whole
 from counterplay.core.compiling import kernel
 from counterplay.core.errors import InputError
+from counterplay.core.whole_numbers import as_whole
 from counterplay.moles.board import Adversary, Board, place_mole
 from counterplay.moles.setup import Setup
 

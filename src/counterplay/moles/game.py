@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from counterplay.bandits import Bandit
-from counterplay.bandits.checks import MAX_ROUNDS, as_whole
+from counterplay.bandits.checks import MAX_ROUNDS
 from counterplay.core.errors import InputError
+from counterplay.core.whole_numbers import as_whole
 from counterplay.moles import referee
 from counterplay.moles.adversaries import find_adversary
 from counterplay.moles.custom import Placed

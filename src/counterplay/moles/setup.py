@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from counterplay.bandits.checks import as_whole
+from counterplay.core.whole_numbers import as_whole
 
 DEFAULT_HOLES, DEFAULT_ROUNDS = 9, 20_000
 _LIMITS = {

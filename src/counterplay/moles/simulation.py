@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.bandits.checks import as_seed, as_whole
+from counterplay.bandits.checks import as_seed
 from counterplay.core.errors import InputError
 from counterplay.core.intervals import Estimate, mean_interval
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
+from counterplay.core.whole_numbers import as_whole
 from counterplay.moles.adversaries import ADVERSARIES, Opponent, find_adversary
 from counterplay.moles.game import Game
 from counterplay.moles.players import MakePlayer, find_player, usual_players

@@ -14,7 +14,10 @@ TIE = 1e-9  # Payoffs this close, as a share of their range, count as equal.
 class Reply(NamedTuple):
     """Maps one forecast to the next. Both are held as departures from the uniform distribution."""
 
-    matrix: np.ndarray  # (moves after, moves before)
+    # A sparse matrix: the moves before, and their chances, from `starts[n]` on make move n after.
+    starts: np.ndarray  # (moves after + 1,)
+    moves: np.ndarray
+    chances: np.ndarray
     offset: np.ndarray  # (moves after,)
 
 
@@ -81,6 +84,7 @@ def _evenly(chosen: np.ndarray) -> np.ndarray:
 def _reply(chances: np.ndarray) -> Reply:
     # Departures sum to zero, so a constant may be taken from each row. The median leaves the most zeros.
     sparse = chances - np.median(chances, axis=1, keepdims=True)
-    sparse[np.abs(sparse) < TIE] = 0
+    answers, moves = np.nonzero(np.abs(sparse) >= TIE)
+    starts = np.searchsorted(answers, np.arange(len(chances) + 1))
     offset = chances.mean(axis=1) - 1 / len(chances)
-    return Reply(np.ascontiguousarray(sparse, np.float32), offset.astype(np.float32))
+    return Reply(starts, moves.copy(), sparse[answers, moves].astype(np.float32), offset.astype(np.float32))

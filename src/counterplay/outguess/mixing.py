@@ -5,13 +5,16 @@ that have been right, and propose the best reply. The proposals are put to a vot
 judge has earned. A bank of past winnings sets how far the winner is trusted over the minimax strategy.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from counterplay.core.compiling import entry, kernel
+from counterplay.core.compiling import cached_with, kernel
 from counterplay.outguess.game import TIE, Game, Reply
 from counterplay.outguess.predictors import (
     ME,
@@ -27,10 +30,12 @@ from counterplay.outguess.predictors import (
 
 SIDES, LEVELS = 2, 3
 GROUPS = SIDES * LEVELS
+FORECASTS = GROUPS * PREDICTORS
 JUDGE_DECAYS = np.array([0.9995, 0.995, 0.98, 0.94, 0.85, 0.7], np.float32)
 # Blends find the likeliest move but misjudge its odds, so one more judge follows the best Brier score.
 ODDS_JUDGE = len(JUDGE_DECAYS)
 ODDS_DECAY = np.float32(0.998)
+_BRIER_SCALE, _PLACES = np.float32(2**36), 1 << FORECASTS.bit_length()
 JUDGES = ODDS_JUDGE + 1
 VOTE_DECAYS = np.array([0.9995, 0.98])
 VOTE_SHARPNESS = 1.6
@@ -50,9 +55,9 @@ class Mind(NamedTuple):
     their_history: History
     my_history: History
     forecasts: np.ndarray  # (GROUPS, theirs, PREDICTORS)
-    credit: np.ndarray  # (decays, GROUPS, PREDICTORS): fading sum of what was forecast for the move made
+    credit: np.ndarray  # (decays, FORECASTS): fading sum of what was forecast for the move made
     boldness: np.ndarray  # like credit: its variance under blind luck, times their number of moves
-    brier: np.ndarray  # (GROUPS, PREDICTORS): fading Brier score, higher being better
+    brier: np.ndarray  # (FORECASTS,): fading Brier score, higher being better
     proposals: np.ndarray  # (JUDGES, mine)
     earnings: np.ndarray  # (vote decays, JUDGES)
     earnings_variance: np.ndarray  # (vote decays,)
@@ -64,8 +69,10 @@ class Scratch(NamedTuple):
     rounds: np.ndarray  # (WORDS,)
     counts: np.ndarray  # (the larger of mine and theirs,)
     my_forecasts: np.ndarray  # (mine, PREDICTORS)
-    per_predictor: np.ndarray  # (PREDICTORS,)
-    belief: np.ndarray  # (theirs,)
+    rightness: np.ndarray  # (FORECASTS,): what each forecast gave the move made
+    squares: np.ndarray  # (FORECASTS,): its squared length
+    weights: np.ndarray  # (FORECASTS,)
+    beliefs: np.ndarray  # (JUDGES, theirs)
     votes: np.ndarray  # (mine,)
 
 
@@ -75,9 +82,9 @@ def new_mind(game: Game) -> Mind:
         empty_history(theirs, mine),
         empty_history(mine, theirs),
         forecasts=np.zeros((GROUPS, theirs, PREDICTORS), np.float32),
-        credit=np.zeros((len(JUDGE_DECAYS), GROUPS, PREDICTORS), np.float32),
-        boldness=np.zeros((len(JUDGE_DECAYS), GROUPS, PREDICTORS), np.float32),
-        brier=np.zeros((GROUPS, PREDICTORS), np.float32),
+        credit=np.zeros((len(JUDGE_DECAYS), FORECASTS), np.float32),
+        boldness=np.zeros((len(JUDGE_DECAYS), FORECASTS), np.float32),
+        brier=np.zeros(FORECASTS, np.float32),
         proposals=np.tile(game.minimax, (JUDGES, 1)),
         earnings=np.zeros((len(VOTE_DECAYS), JUDGES)),
         earnings_variance=np.zeros(len(VOTE_DECAYS)),
@@ -92,8 +99,10 @@ def new_scratch(game: Game) -> Scratch:
         rounds=np.zeros(WORDS, np.uint64),
         counts=np.zeros(max(mine, theirs), np.float32),
         my_forecasts=np.zeros((mine, PREDICTORS), np.float32),
-        per_predictor=np.zeros(PREDICTORS, np.float32),
-        belief=np.zeros(theirs),
+        rightness=np.zeros(FORECASTS, np.float32),
+        squares=np.zeros(FORECASTS, np.float32),
+        weights=np.zeros(FORECASTS, np.float32),
+        beliefs=np.zeros((JUDGES, theirs)),
         votes=np.zeros(mine),
     )
 
@@ -103,7 +112,16 @@ def unnamed(record: Any) -> Any:
     return tuple(map(unnamed, record)) if isinstance(record, tuple) else record
 
 
-@entry
+@functools.cache
+def compile_learn(parts: Any) -> Callable[..., None]:
+    """`learn` for parts of this Numba type. Unlike an `entry`, it spends no time on checking each array."""
+    with cached_with(__name__) as can_cache:
+        compiled = numba.njit(
+            learn, cache=can_cache, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
+        )
+    return compiled.compile((parts, numba.float64[::1], numba.int64, numba.int64, numba.int64))
+
+
 def learn(parts: Any, played: np.ndarray, my_move: int, their_move: int, rounds: int) -> None:
     """Takes in round number `rounds`, in which `my_move` was drawn from `played`, and plans the next.
 
@@ -115,8 +133,7 @@ def learn(parts: Any, played: np.ndarray, my_move: int, their_move: int, rounds:
     balance = mind.bank[0] + _gain(game, played, their_move) + ALLOWANCE / math.sqrt(rounds)
     mind.bank[0] = min(balance, BANK_LIMIT)
     _score_judges(game, mind, their_move)
-    for group in range(GROUPS):
-        _score_forecasts(mind, group, their_move, scratch.per_predictor)
+    _score_forecasts(mind, their_move, scratch)
 
     outcome = game.outcome[my_move, their_move]
     remember(mind.their_history, their_move, my_move, outcome)
@@ -127,12 +144,10 @@ def learn(parts: Any, played: np.ndarray, my_move: int, their_move: int, rounds:
     for group in range(SIDES, GROUPS):
         _answer(game.second_guess, mind.forecasts[group - SIDES], mind.forecasts[group])
 
-    for judge in range(JUDGES):
-        if judge == ODDS_JUDGE:
-            _follow_best_odds(mind, scratch.belief)
-        else:
-            _blend(mind, judge, scratch.per_predictor, scratch.belief)
-        _propose(game, scratch.belief, mind.proposals[judge])
+    for judge in range(ODDS_JUDGE):
+        _blend(mind.forecasts, scratch.weights, _weigh(mind, judge, scratch), scratch.beliefs[judge])
+    _follow_best_odds(mind, scratch.beliefs[ODDS_JUDGE])
+    _propose(game, scratch.beliefs, mind.proposals)
     _vote(mind, scratch.votes)
     trust = min(max(mind.bank[0] / FULL_TRUST, 0.0), 1.0)
     for move in range(len(mind.strategy)):
@@ -159,23 +174,20 @@ def _score_judges(game: Game, mind: Mind, their_move: int) -> None:
 
 
 @kernel
-def _score_forecasts(mind: Mind, group: int, their_move: int, squares: np.ndarray) -> None:
-    forecasts, brier = mind.forecasts[group], mind.brier[group]
-    right = forecasts[their_move]
-    for predictor in range(PREDICTORS):
-        squares[predictor] = TRACE
-    for move in range(len(forecasts)):
+def _score_forecasts(mind: Mind, their_move: int, scratch: Scratch) -> None:
+    rightness, squares, brier = scratch.rightness, scratch.squares, mind.brier
+    for group in range(GROUPS):
+        forecasts, first = mind.forecasts[group], group * PREDICTORS
+        made, own_rightness, own_squares = forecasts[their_move], rightness[first:], squares[first:]
         for predictor in range(PREDICTORS):
-            squares[predictor] += forecasts[move, predictor] * forecasts[move, predictor]
-    for predictor in range(PREDICTORS):
-        brier[predictor] = (
-            brier[predictor] * ODDS_DECAY + np.float32(2) * right[predictor] - squares[predictor]
+            own_rightness[predictor], own_squares[predictor] = made[predictor], TRACE
+        for move in range(len(forecasts)):
+            for predictor in range(PREDICTORS):
+                own_squares[predictor] += forecasts[move, predictor] * forecasts[move, predictor]
+    for forecast in range(FORECASTS):
+        brier[forecast] = (
+            brier[forecast] * ODDS_DECAY + np.float32(2) * rightness[forecast] - squares[forecast]
         )
-    for judge in range(len(JUDGE_DECAYS)):
-        credit, boldness, decay = mind.credit[judge, group], mind.boldness[judge, group], JUDGE_DECAYS[judge]
-        for predictor in range(PREDICTORS):
-            credit[predictor] = credit[predictor] * decay + right[predictor] + TRACE
-            boldness[predictor] = boldness[predictor] * decay * decay + squares[predictor]
 
 
 @kernel
@@ -184,55 +196,62 @@ def _answer(reply: Reply, before: np.ndarray, after: np.ndarray) -> None:
         row, offset = after[answer], reply.offset[answer]
         for predictor in range(PREDICTORS):
             row[predictor] = offset
-        for move in range(len(before)):
-            chance = reply.matrix[answer, move]
-            if chance != 0:
-                for predictor in range(PREDICTORS):
-                    row[predictor] += chance * before[move, predictor]
+        for place in range(reply.starts[answer], reply.starts[answer + 1]):
+            chance, source = reply.chances[place], before[reply.moves[place]]
+            for predictor in range(PREDICTORS):
+                row[predictor] += chance * source[predictor]
 
 
 @summing
-def _blend(mind: Mind, judge: int, weights: np.ndarray, belief: np.ndarray) -> None:
-    """Weighs each forecast by the eighth power of its lead over blind luck, in standard deviations."""
-    total = np.float32(0)
-    prior, least = np.float32(1 / len(belief)), np.float32(1e-4)
+def _weigh(mind: Mind, judge: int, scratch: Scratch) -> float:
+    """Weighs each forecast by the eighth power of its lead over blind luck, in standard deviations.
+
+    The last round's scores are taken in on the way. Returns the total weight.
+    """
+    credits, boldnesses, decay = mind.credit[judge], mind.boldness[judge], JUDGE_DECAYS[judge]
+    prior, least, total = np.float32(1 / scratch.beliefs.shape[1]), np.float32(1e-4), np.float32(0)
+    for forecast in range(FORECASTS):
+        credit = credits[forecast] * decay + scratch.rightness[forecast] + TRACE
+        boldness = boldnesses[forecast] * decay * decay + scratch.squares[forecast]
+        squared = max(credit * abs(credit) / (boldness + prior), least)
+        weight = (squared * squared) * (squared * squared)
+        credits[forecast], boldnesses[forecast], scratch.weights[forecast] = credit, boldness, weight
+        total += weight
+    return total
+
+
+@summing
+def _blend(forecasts: np.ndarray, weights: np.ndarray, total: float, belief: np.ndarray) -> None:
     for move in range(len(belief)):
-        belief[move] = 0
-    for group in range(GROUPS):
-        credit, boldness = mind.credit[judge, group], mind.boldness[judge, group]
+        support = np.float32(0)
         for predictor in range(PREDICTORS):
-            squared = max(credit[predictor] * abs(credit[predictor]) / (boldness[predictor] + prior), least)
-            weights[predictor] = (squared * squared) * (squared * squared)
-            total += weights[predictor]
-        for move in range(len(belief)):
-            row, support = mind.forecasts[group, move], np.float32(0)
-            for predictor in range(PREDICTORS):
-                support += weights[predictor] * row[predictor]
-            belief[move] += support
-    for move in range(len(belief)):
-        belief[move] /= total
+            for group in range(GROUPS):
+                support += weights[group * PREDICTORS + predictor] * forecasts[group, move, predictor]
+        belief[move] = support / total
 
 
 @kernel
 def _follow_best_odds(mind: Mind, belief: np.ndarray) -> None:
-    best, best_group, best_predictor = -np.inf, 0, 0
-    for group in range(GROUPS):
-        for predictor in range(PREDICTORS):
-            if mind.brier[group, predictor] > best:
-                best, best_group, best_predictor = mind.brier[group, predictor], group, predictor
+    """The first of the best. Score and place share one integer, whose maximum takes vector instructions."""
+    best = -(2**62)
+    for forecast in range(FORECASTS):
+        best = max(best, np.int64(mind.brier[forecast] * _BRIER_SCALE) * _PLACES - forecast)
+    group, predictor = divmod(-best % _PLACES % FORECASTS, PREDICTORS)
     for move in range(len(belief)):
-        belief[move] = mind.forecasts[best_group, move, best_predictor]
+        belief[move] = mind.forecasts[group, move, predictor]
 
 
 @summing
-def _propose(game: Game, belief: np.ndarray, proposal: np.ndarray) -> None:
-    even = 1 / len(belief)
-    for move in range(len(proposal)):
-        expected = 0.0
-        for their_move in range(len(belief)):
-            expected += game.gain[move, their_move] * (belief[their_move] + even)
-        proposal[move] = expected
-    _share_among_best(proposal)
+def _propose(game: Game, beliefs: np.ndarray, proposals: np.ndarray) -> None:
+    even = 1 / beliefs.shape[1]
+    for move in range(len(game.gain)):  # Outermost, so that a large table is read from memory once.
+        for judge in range(JUDGES):
+            expected = 0.0
+            for their_move in range(beliefs.shape[1]):
+                expected += game.gain[move, their_move] * (beliefs[judge, their_move] + even)
+            proposals[judge, move] = expected
+    for judge in range(JUDGES):
+        _share_among_best(proposals[judge])
 
 
 @kernel

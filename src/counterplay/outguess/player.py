@@ -1,5 +1,6 @@
 """The Outguesser as callers see it: decisions, observations and saving."""
 
+import functools
 import hashlib
 import math
 import os
@@ -7,11 +8,12 @@ import struct
 import threading
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -20,12 +22,14 @@ from counterplay.bandits.decision import Decision, as_decision
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
 from counterplay.core.streams import stream_seeds
+from counterplay.core.whole_numbers import as_whole
 from counterplay.outguess import mixing
 from counterplay.outguess.game import analyse, checked_payoff, solve_minimax
 
 _STREAM_PURPOSE = zlib.crc32(b"outguesser")
 _KIND = "Outguesser"
 _BITS = 52  # Any JSON reader keeps this many exact.
+_pack_message = struct.Struct("<Qqqd").pack
 
 
 class Outguesser:
@@ -43,7 +47,7 @@ class Outguesser:
         self._set_up(table, solve_minimax(table), int(key), max_delay)
 
     def _set_up(self, payoff: np.ndarray, minimax: np.ndarray, key: int, max_delay: int) -> None:
-        self.max_delay = checks.as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
+        self.max_delay = as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
         self._payoff = payoff
         self._key = key
         self._game = analyse(payoff, minimax)
@@ -51,6 +55,7 @@ class Outguesser:
         self._parts = mixing.unnamed((self._game, self._mind, mixing.new_scratch(self._game)))
         self._strategy = minimax  # Replaced, never changed, so waiting decisions can share it.
         self._waiting: dict[int, np.ndarray] = {}  # The strategy behind each decision not yet observed.
+        self._latest: object = object()  # The last decision, which needs no checking if it comes back itself.
         self._rounds = self._observed = 0
         self._lock = threading.Lock()
 
@@ -82,7 +87,9 @@ class Outguesser:
             self._waiting[number] = self._strategy
             self._waiting.pop(number - self.max_delay, None)
             self._rounds += 1
-        return Decision(move, chances[move], number, self._random_bits(number, move, chances[move]))
+        seal = self._random_bits(number, move, chances[move])
+        self._latest = decision = tuple.__new__(Decision, (move, chances[move], number, seal, None, ()))
+        return decision
 
     def observe(self, decision: Any, their_move: int) -> bool:
         """Learns what the other side played against a decision. An error changes nothing.
@@ -90,8 +97,8 @@ class Outguesser:
         Rounds join the history in the order observed. Returns False, having learnt nothing, if the
         decision was already observed or is more than `max_delay` decisions old.
         """
-        their_move = checks.as_whole("Their move", their_move, 0, self._payoff.shape[1] - 1)
-        move, number = self._recognise(decision)
+        their_move = as_whole("Their move", their_move, 0, self._payoff.shape[1] - 1)
+        move, number = (decision[0], decision[2]) if decision is self._latest else self._recognise(decision)
         with self._lock:
             if number >= self._rounds:
                 raise InputError(
@@ -100,7 +107,7 @@ class Outguesser:
             if number not in self._waiting:
                 return False
             played, count = self._waiting[number], self._observed + 1
-            mixing.learn(self._parts, played, move, their_move, count)
+            self._learn(self._parts, played, move, their_move, count)
             del self._waiting[number]
             self._observed, self._strategy = count, self._mind.strategy.copy()
         return True
@@ -134,9 +141,13 @@ class Outguesser:
         mine, theirs = self._payoff.shape
         return f"<Outguesser of a {mine} x {theirs} game after {self._rounds:,} rounds>"
 
+    @functools.cached_property
+    def _learn(self) -> Callable[..., None]:
+        return mixing.compile_learn(numba.typeof(self._parts))
+
     def _random_bits(self, number: int, move: int, probability: float) -> int:
         """A keyed hash. It gives the draws as well as the seals, so the stream has no state to save."""
-        message = struct.pack("<Qqqd", self._key, number, move, probability)
+        message = _pack_message(self._key, number, move, probability)
         return int.from_bytes(hashlib.blake2s(message, digest_size=8).digest()) % 2**_BITS
 
     def _recognise(self, decision: Any) -> tuple[int, int]:
@@ -151,19 +162,19 @@ class Outguesser:
     def _resume(self, description: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
         payoff = checked_payoff(tensors["payoff"])
         (minimax,) = _as_strategies(tensors["minimax"], len(payoff))
-        key = checks.as_whole("its key", description["key"], 0, 2**64 - 1)
+        key = as_whole("its key", description["key"], 0, 2**64 - 1)
         self._set_up(payoff, minimax, key, description["max_delay"])
         for name, array in _arrays(self._mind):
             array[...] = tensors[name].reshape(array.shape)
             if not np.isfinite(array).all():
                 raise ValueError(f"its {name} is not finite")
+        if self._mind.earnings_variance.min() < 0 or self._mind.boldness.min() < 0:
+            raise ValueError("it has a negative variance")
         (self._strategy,) = _as_strategies(self._mind.strategy, len(payoff))
         strategies = _as_strategies(tensors["waiting_strategies"], len(payoff))
         self._waiting = dict(zip(tensors["waiting"].tolist(), strategies, strict=True))
-        self._rounds = checks.as_whole("its count of rounds", description["rounds"], 0, checks.MAX_ROUNDS)
-        self._observed = checks.as_whole(
-            "its count of observations", description["observed"], 0, self._rounds
-        )
+        self._rounds = as_whole("its count of rounds", description["rounds"], 0, checks.MAX_ROUNDS)
+        self._observed = as_whole("its count of observations", description["observed"], 0, self._rounds)
 
 
 def from_bytes(data: bytes) -> Outguesser:

@@ -92,17 +92,15 @@ def predict(history: History, rounds: np.ndarray, counts: np.ndarray, forecasts:
     for model in range(len(MODELS)):
         first, second, target = MODELS[model, 0], MODELS[model, 1], MODELS[model, 2]
         for stretch in STRETCHES:
+            matches = np.uint64(0)
             for word in range(WORDS):
                 rounds[word] = sequels[first, stretch - 1, word] & sequels[second, stretch - 1, word]
-            for symbol in range(moves):
-                count = np.uint64(0)
-                for word in range(WORDS):
-                    count += _count_bits(rounds[word] & marks[target, symbol, word])
-                counts[symbol] = np.int64(count)
-            _write_counts(forecasts, column, counts, origins[target])
-            _write_symbol(
-                forecasts, column + 2, _latest_symbol(marks[target], moves, rounds), origins[target]
-            )
+                matches |= rounds[word]
+            if matches:
+                _write_sequels(forecasts, column, marks[target], rounds, counts, origins[target])
+            else:
+                for move in range(moves):
+                    forecasts[move, column] = forecasts[move, column + 1] = forecasts[move, column + 2] = 0
             column += 3
     for target in range(TARGETS):
         for pace in range(len(HABIT_DECAYS)):
@@ -150,6 +148,20 @@ def _latest_symbol(marks: np.ndarray, symbols: int, rounds: np.ndarray) -> int:
         if rounds[word]:
             return _symbol_at(marks, symbols, word, rounds[word] & ~(rounds[word] - ONE))
     return -1
+
+
+@inlined
+def _write_sequels(
+    forecasts: np.ndarray, column: int, marks: np.ndarray, rounds: np.ndarray, counts: np.ndarray, origin: int
+) -> None:
+    """Three forecasts from the symbols of `rounds`: those of `_write_counts`, and the latest."""
+    for symbol in range(len(forecasts)):
+        count = np.uint64(0)
+        for word in range(WORDS):
+            count += _count_bits(rounds[word] & marks[symbol, word])
+        counts[symbol] = np.int64(count)
+    _write_counts(forecasts, column, counts, origin)
+    _write_symbol(forecasts, column + 2, _latest_symbol(marks, len(forecasts), rounds), origin)
 
 
 @inlined

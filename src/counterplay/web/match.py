@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.bandits.checks import as_whole
 from counterplay.core.errors import InputError, match_name
+from counterplay.core.whole_numbers import as_whole
 from counterplay.moles import Game
 from counterplay.outguess import Outguesser
 from counterplay.web.machines import HAMMERS, HUMAN, MOLES, OUTGUESSER

@@ -7,13 +7,14 @@ import numpy as np
 
 from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit, Options
-from counterplay.bandits.checks import MAX_ARMS, Arms, as_names, as_whole
+from counterplay.bandits.checks import MAX_ARMS, Arms, as_names
 from counterplay.bandits.exp3 import EPOCH_COST
 from counterplay.bandits.history import places as at
 from counterplay.bandits.history.model import FIRST_TRUST, score_arms, train
 from counterplay.bandits.history.past import ring_place
 from counterplay.bandits.state import LOSS, Rules, State
 from counterplay.core.compiling import kernel
+from counterplay.core.whole_numbers import as_whole
 
 MODEL_ODDS = 9.0  # The model's prior weight over that of all the arms together.
 SHARPNESS = 10.0  # Of the softmax over the model's scores.
