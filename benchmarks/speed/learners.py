@@ -13,12 +13,7 @@ from counterplay import bandits
 from speed.timing import PEER_LEAD, Row, Work, Yardstick, seconds_each
 
 SIZES = (2, 9, 1000, 100_000)
-BASELINES = (bandits.Bandit, bandits.UniformRandom, bandits.RoundRobin)
-LEARNERS = [
-    kind
-    for kind in vars(bandits).values()
-    if isinstance(kind, type) and issubclass(kind, bandits.Bandit) and kind not in BASELINES
-]
+LEARNERS = [kind for kind in bandits.LEARNERS if kind not in bandits.BASELINES]
 DELAY = 50
 SPELL, WEARING_IN = 0.01, 0.1
 

@@ -20,6 +20,8 @@ LEARNERS = {
     "contextual": (bandits.ContextualExp3, {}),
     "shared": (bandits.SharedExp3, {}),
 }
+_LISTED = {kind for kind, _ in LEARNERS.values()} | set(bandits.BASELINES)
+LEARNERS |= {kind.__name__: (kind, {}) for kind in bandits.LEARNERS if kind not in _LISTED}
 
 
 @pytest.fixture(params=LEARNERS, scope="session")

@@ -1,37 +1,25 @@
 """Bandit learners that survive late, lost and repeated rewards, changing arms and restarts."""
 
-from counterplay.bandits.base import Bandit, from_bytes, load
-from counterplay.bandits.baselines import RoundRobin, UniformRandom
-from counterplay.bandits.contextual import ContextualExp3
-from counterplay.bandits.decision import Decision
-from counterplay.bandits.exp3 import Exp3, Exp3IX
-from counterplay.bandits.exp3p import Exp3P
-from counterplay.bandits.exp3s import Exp3S
-from counterplay.bandits.exp4 import Exp4
-from counterplay.bandits.hierarchical import HierarchicalExp3
-from counterplay.bandits.history import HistoryBandit
-from counterplay.bandits.shared import SharedExp3
-from counterplay.bandits.thompson import Thompson
-from counterplay.bandits.tsallis import TsallisINF
-from counterplay.bandits.ucb1 import UCB1
+from counterplay.bandits.base import Bandit as Bandit
+from counterplay.bandits.base import from_bytes as from_bytes
+from counterplay.bandits.base import load as load
+from counterplay.bandits.baselines import RoundRobin as RoundRobin
+from counterplay.bandits.baselines import UniformRandom as UniformRandom
+from counterplay.bandits.contextual import ContextualExp3 as ContextualExp3
+from counterplay.bandits.decision import Decision as Decision
+from counterplay.bandits.exp3 import Exp3 as Exp3
+from counterplay.bandits.exp3 import Exp3IX as Exp3IX
+from counterplay.bandits.exp3p import Exp3P as Exp3P
+from counterplay.bandits.exp3s import Exp3S as Exp3S
+from counterplay.bandits.exp4 import Exp4 as Exp4
+from counterplay.bandits.hierarchical import HierarchicalExp3 as HierarchicalExp3
+from counterplay.bandits.history import HistoryBandit as HistoryBandit
+from counterplay.bandits.shared import SharedExp3 as SharedExp3
+from counterplay.bandits.thompson import Thompson as Thompson
+from counterplay.bandits.tsallis import TsallisINF as TsallisINF
+from counterplay.bandits.ucb1 import UCB1 as UCB1
 
-__all__ = [
-    "UCB1",
-    "Bandit",
-    "ContextualExp3",
-    "Decision",
-    "Exp3",
-    "Exp3IX",
-    "Exp3P",
-    "Exp3S",
-    "Exp4",
-    "HierarchicalExp3",
-    "HistoryBandit",
-    "RoundRobin",
-    "SharedExp3",
-    "Thompson",
-    "TsallisINF",
-    "UniformRandom",
-    "from_bytes",
-    "load",
-]
+# Importing a learner above is all that enters it in the mole games, the tests and the benchmarks.
+LEARNERS = tuple(Bandit._kinds.values())
+BASELINES = (UniformRandom, RoundRobin)
+__all__ = [name for name in dir() if name[0].isupper() or name in ("from_bytes", "load")]

@@ -101,9 +101,7 @@ class Bandit:
             if self._arms_changed:
                 self._refresh()
             if available is not None:
-                slots = memory.slots_of(available)
-                if awake_count := memory.wake(slots):
-                    awake = tuple(map(memory.names.__getitem__, slots))
+                awake_count, awake = memory.offer(available), memory.offered
             slot, probability, number, seal = issue(memory.address, awake_count)
             memo = tuple(memory.memo.tolist()) if memory.memo_size else ()
             return _new_tuple(Decision, (memory.names[slot], probability, number, seal, awake, memo))
@@ -127,7 +125,7 @@ class Bandit:
                 self._refresh()
             try:
                 slot = memory.slots.get(arm, -1)
-                awake_count = 0 if awake is None else memory.wake(memory.surviving([arm, *awake]))
+                awake_count = 0 if awake is None else memory.offer_again(arm, awake)
                 is_sound = type(number) is type(seal) is int and type(probability) is float
                 if len(memo) != memory.memo_size or not 0 <= number | seal < SEAL_LIMIT:
                     is_sound = False
@@ -153,7 +151,7 @@ class Bandit:
         memory = self._memory
         with self._lock:
             address = self.address()
-            memory.head["awake_count"] = 0 if available is None else memory.wake(memory.slots_of(available))
+            memory.head["awake_count"] = 0 if available is None else memory.offer(available)
             memory.arms["chance"] = 0.0
             run(address, WEIGH)
             chances = memory.arms["chance"].tolist()

@@ -1,7 +1,9 @@
 """The arrays behind a learner's `State`, and which arm is in which slot."""
 
 import zlib
+from array import array
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from counterplay.bandits.checks import MAX_ARMS, MAX_ROUNDS, MAX_TABLE_CELLS, Arm, as_name
 from counterplay.bandits.state import ARM, HEAD, SAVED
 from counterplay.core.errors import InputError
+
+_FEW_ARMS = 100  # NumPy sorts more than this faster than Python does.
 
 
 class Layout(NamedTuple):
@@ -28,6 +32,7 @@ class Memory:
         self._check_room(len(names))
         self.names = names  # By slot.
         self.slots = {name: slot for slot, name in enumerate(names)}  # In the order added.
+        self.offered: tuple[Arm, ...] | None = None  # The arms in `awake`, while it is up to date.
         self._heads = np.zeros(1, HEAD)
         self.head: Any = self._heads[0]
         self.address = self._heads.ctypes.data
@@ -71,43 +76,62 @@ class Memory:
             raise InputError(f"There is no arm {name!r}. Add it with add_arm, or see `arms`.")
         return slot
 
-    def slots_of(self, available: Any) -> list[int]:
-        """Sorted, so that neither the order nor repeats matter."""
-        if isinstance(available, str | bytes) or not hasattr(available, "__iter__"):
-            raise InputError(f"`available` must be a list of arms, not {available!r:.80}.")
-        names = available.tolist() if isinstance(available, np.ndarray) else list(available)
-        if names and type(names[0]) is bool and type(self.names[0]) is not bool:
+    def offer(self, available: Any) -> int:
+        """Makes only these arms available, and returns the head's `awake_count` for that."""
+        if type(available) is not list:
+            if isinstance(available, str | bytes) or not hasattr(available, "__iter__"):
+                raise InputError(f"`available` must be a list of arms, not {available!r:.80}.")
+            available = available.tolist() if isinstance(available, np.ndarray) else list(available)
+        if not available:
+            raise InputError("`available` is empty. Name at least one arm, or leave it out.")
+        if type(available[0]) is bool and type(self.names[0]) is not bool:
             raise InputError("`available` must name the arms, and is not a mask of True and False.")
         try:
-            slots = sorted(set(map(self.slots.__getitem__, names)))
+            return self._wake(map(self.slots.__getitem__, available), len(available))
         except (KeyError, TypeError):
-            slots = sorted(set(map(self.slot_of, names)))
-        if not slots:
-            raise InputError("`available` is empty. Name at least one arm, or leave it out.")
-        return slots
+            return self._wake(map(self.slot_of, available), len(available))
 
-    def wake(self, slots: list[int]) -> int:
-        """Makes only these slots available, and returns the head's `awake_count` for that."""
-        self.awake[: len(slots)] = slots
-        return len(slots) % len(self.names)
+    def offer_again(self, arm: Arm, available: tuple[Arm, ...]) -> int:
+        """The same for a decision's arms, less any that have been removed since."""
+        if available is self.offered and arm in available:
+            return len(available)
+        slots = [slot for slot in map(self.slots.get, (arm, *available)) if slot is not None]
+        return self._wake(slots, len(slots)) if slots else 0
 
-    def surviving(self, names: Iterable[Arm]) -> list[int]:
-        return sorted({self.slots[name] for name in names if name in self.slots})
+    def _wake(self, given: Iterable[int], count: int) -> int:
+        """In order of slot, so that neither the caller's order nor repeats matter."""
+        if count <= _FEW_ARMS:
+            slots = sorted(set(given))
+        else:
+            ordered = np.sort(np.fromiter(given, np.int64, count))
+            slots = ordered[np.diff(ordered, prepend=-1) > 0].tolist()
+        count, names = len(slots), self.names
+        self.offered = None
+        if count == len(names):
+            return 0
+        self._awake[:count] = array("q", slots)
+        self.offered = itemgetter(*slots)(names) if count > 1 else (names[slots[0]],)
+        return count
 
     def export(self) -> dict[str, np.ndarray]:
         packed = np.frombuffer(zlib.compress(self.unanswered.data, 1), np.uint8)
-        return {name: array.copy() for name, array in self._saved_arrays().items()} | {"unanswered": packed}
+        return {name: part.copy() for name, part in self._saved_arrays().items()} | {"unanswered": packed}
 
     def restore(self, tensors: dict[str, np.ndarray]) -> None:
-        for name, array in self._saved_arrays().items():
+        for name, part in self._saved_arrays().items():
             saved = tensors[name]
-            if saved.shape != array.shape or saved.dtype != array.dtype or not np.isfinite(saved).all():
+            if saved.shape != part.shape or saved.dtype != part.dtype or not np.isfinite(saved).all():
                 raise ValueError(f"{name} does not fit the learner")
-            array[...] = saved
+            part[...] = saved
         head, serials = self.head, self.arms["serial"][: len(self.names)]
         serials_fit = 0 <= serials.min() <= serials.max() < head["serials"] <= MAX_ROUNDS
-        if not (serials_fit and 0 <= head["rounds"] < head["plan"] <= 2 * MAX_ROUNDS):
+        woken, rounds = self.arms["woken"][: len(self.names)], head["rounds"]
+        epoch_fits = 0 <= head["epoch_start"] <= rounds < head["plan"] <= 2 * MAX_ROUNDS
+        sleep_fits = 0 <= woken.min() <= woken.max() <= head["partial_rounds"] <= rounds - head["epoch_start"]
+        if not (serials_fit and epoch_fits and sleep_fits):
             raise ValueError("its counts contradict each other")
+        if not (head["rate"] >= 0 and 0 <= head["exploration"] <= 1):
+            raise ValueError("its tuning is impossible")
         bits = zlib.decompressobj().decompress(tensors["unanswered"].tobytes(), len(self.unanswered))
         self.unanswered[:] = np.frombuffer(bits, np.uint8).reshape(self.unanswered.shape)
         self.slots = {self.names[slot]: slot for slot in np.argsort(serials).tolist()}
@@ -137,7 +161,9 @@ class Memory:
         self.arms, self.table, self.tree, self.awake, self.everyone = arms, table, tree, awake, everyone
         for name in ("arms", "table", "tree", "work", "memo", "awake", "everyone", "unanswered"):
             self.head[f"{name}_at"] = getattr(self, name).ctypes.data
+        self._awake = awake.data.cast("B").cast("q")
 
     def _recount(self) -> None:
+        self.offered = None
         self.head["count"], self.head["awake_count"] = len(self.names), 0
         self.head["tree_size"] = self._tree_size(len(self.names))

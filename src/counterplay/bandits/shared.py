@@ -113,6 +113,7 @@ class SharedExp3(Bandit):
     ) -> None:
         names = as_names("arms", arms)
         self._neighbours: dict[Arm, dict[Arm, None]] = {name: {} for name in names}
+        self._stale = set(names)  # Arms whose patch in the table is out of date.
         try:
             for one, other in pairwise(names) if neighbours is None else neighbours:
                 self._join(as_name(one), as_name(other))
@@ -133,10 +134,13 @@ class SharedExp3(Bandit):
             self._neighbours[as_name(arm)] = {}
             for other in others:
                 self._join(as_name(arm), other)
+            self._stale |= {as_name(arm), *others}
 
     def remove_arm(self, arm: Any) -> None:
         with self._lock:
+            moved = self._memory.names[-1]
             super().remove_arm(arm)
+            self._stale |= {moved, *self._neighbours[moved], *self._neighbours[as_name(arm)]}
             for other in self._neighbours.pop(as_name(arm)):
                 del self._neighbours[other][as_name(arm)]
 
@@ -152,9 +156,11 @@ class SharedExp3(Bandit):
 
     def _refresh(self) -> None:
         slots = self._memory.slots
-        for name, slot in slots.items():
-            patch = [slot, *sorted(slots[other] for other in self._neighbours[name])]
-            self._memory.table[slot, PATCH_SIZE : PATCH + len(patch)] = [len(patch), *patch]
+        for name in self._stale:
+            if name in slots:
+                patch = [slots[name], *sorted(map(slots.__getitem__, self._neighbours[name]))]
+                self._memory.table[patch[0], PATCH_SIZE : PATCH + len(patch)] = [len(patch), *patch]
+        self._stale = set()
         super()._refresh()
 
     def _settings(self) -> dict[str, Any]:

@@ -2,26 +2,27 @@
 
 import functools
 import os
+import pkgutil
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from counterplay.core.errors import InputError, match_name
 from counterplay.core.paths import user_path
 from counterplay.moles import custom
-from counterplay.moles.adaptive import AntiFrequency, MindReader
 from counterplay.moles.board import Adversary
-from counterplay.moles.oblivious import Stochastic, Switching, Uniform, WorstCase
 from counterplay.moles.setup import Setup
-from counterplay.moles.space_time import DEFAULT_SLOTS, SpaceTime
 
+_HOMES = {
+    "uniform": "oblivious:Uniform",
+    "anti-frequency": "adaptive:AntiFrequency",
+    "worst-case": "oblivious:WorstCase",
+    "mind-reader": "adaptive:MindReader",
+    "switching": "oblivious:Switching",
+    "stochastic": "oblivious:Stochastic",
+    "space-time": "space_time:SpaceTime",
+}
 ADVERSARIES: dict[str, type[Adversary]] = {
-    "uniform": Uniform,
-    "anti-frequency": AntiFrequency,
-    "worst-case": WorstCase,
-    "mind-reader": MindReader,
-    "switching": Switching,
-    "stochastic": Stochastic,
-    "space-time": SpaceTime,
+    name: pkgutil.resolve_name(f"counterplay.moles.{home}") for name, home in _HOMES.items()
 }
 
 
@@ -53,7 +54,7 @@ def find_adversary(given: Any) -> Opponent:
     path = user_path(os.fspath(given).strip())
     if not path.suffix:
         name = match_name(os.fspath(given).replace("_", "-"), ADVERSARIES, "adversary")
-        return Opponent(name, ADVERSARIES[name], {"slots": DEFAULT_SLOTS} if name == "space-time" else {})
+        return Opponent(name, ADVERSARIES[name], ADVERSARIES[name].sizes)
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give an adversary's name, a .csv file or a .py file.")
     if path.suffix.lower() == ".py":

@@ -75,6 +75,7 @@ class Adversary:
 
     rule: ClassVar[Callable[[Board], None]]
     reads_player: ClassVar[bool] = False
+    sizes: ClassVar[dict[str, int]] = {}  # Its own defaults for a `Setup`. Only with `slots` has it several.
     # Called before each round with the earlier strikes, by an adversary that thinks in Python.
     prepare: Callable[[list[int]], None] | None = None
 

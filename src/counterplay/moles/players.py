@@ -1,5 +1,6 @@
 """Players by name, each tuned to the game's size."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import product
 
@@ -30,19 +31,23 @@ def _neighbours(setup: Setup) -> Iterator[tuple[int, int]]:
             yield arm, arm - setup.slots * setup.columns
 
 
-PLAYERS: dict[str, MakePlayer] = {
-    "random": _tuned(bandits.UniformRandom),
-    "round-robin": _tuned(bandits.RoundRobin),
-    "exp3": _tuned(bandits.Exp3),
+def _name(kind: type[bandits.Bandit]) -> str:
+    """TsallisINF is tsallis-inf."""
+    return _SHORT_NAMES.get(kind) or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
+
+
+_SHORT_NAMES = {
+    bandits.UniformRandom: "random",
+    bandits.HistoryBandit: "history",
+    bandits.HierarchicalExp3: "hierarchical",
+    bandits.ContextualExp3: "contextual",
+    bandits.SharedExp3: "shared",
+}
+KINDS = {_name(kind): kind for kind in bandits.LEARNERS}
+# Every learner plays, tuned to the arms and the rounds, unless it is made otherwise here.
+_MAKERS: dict[str, MakePlayer] = {name: _tuned(kind) for name, kind in KINDS.items()} | {
     "exp3-anytime": lambda setup, seed: bandits.Exp3(setup.arms, seed=seed),
-    "exp3-ix": _tuned(bandits.Exp3IX),
-    "exp3-p": _tuned(bandits.Exp3P),
     "exp3-s": lambda setup, seed: bandits.Exp3S(setup.arms, setup.rounds, segments=setup.segments, seed=seed),
-    "exp4": _tuned(bandits.Exp4),
-    "tsallis-inf": _tuned(bandits.TsallisINF),
-    "ucb1": _tuned(bandits.UCB1),
-    "thompson": _tuned(bandits.Thompson),
-    "history": _tuned(bandits.HistoryBandit),
     "hierarchical": _hierarchical,
     "hierarchical-layered": _hierarchical,
     "contextual": lambda setup, seed: bandits.ContextualExp3(setup.arms, contexts=setup.holes + 1, seed=seed),
@@ -50,6 +55,7 @@ PLAYERS: dict[str, MakePlayer] = {
         setup.arms, setup.rounds, neighbours=_neighbours(setup), seed=seed
     ),
 }
+PLAYERS = {name: _MAKERS[name] for name in [*map(_name, bandits.BASELINES), *sorted(_MAKERS)]}
 # Told apart whether the hole and the moment were each right. Every other player hears only hit or miss.
 LAYERED = "hierarchical-layered"
 _STRUCTURED = ["hierarchical", LAYERED, "contextual", "shared"]

@@ -1,12 +1,13 @@
 """The game in which a strike must pick a moment as well as a hole, and lands after a reaction delay."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.streams import random_below, random_uniform
 from counterplay.moles.board import Adversary, Board, place_mole
 
-DEFAULT_SLOTS = 6
 STAY = 2  # Slots for which the mole is up.
 ROUTE_CHANCE = 0.5
 # Places in memory.
@@ -42,6 +43,7 @@ class SpaceTime(Adversary):
     """
 
     rule = hide_in_space_and_time
+    sizes: ClassVar[dict[str, int]] = {"slots": 6}
 
     def new_memory(self) -> np.ndarray:
         return np.zeros(3)

@@ -203,7 +203,7 @@ def _answer(reply: Reply, before: np.ndarray, after: np.ndarray) -> None:
 
 
 @summing
-def _weigh(mind: Mind, judge: int, scratch: Scratch) -> float:
+def _weigh(mind: Mind, judge: int, scratch: Scratch) -> np.float32:
     """Weighs each forecast by the eighth power of its lead over blind luck, in standard deviations.
 
     The last round's scores are taken in on the way. Returns the total weight.
@@ -221,7 +221,7 @@ def _weigh(mind: Mind, judge: int, scratch: Scratch) -> float:
 
 
 @summing
-def _blend(forecasts: np.ndarray, weights: np.ndarray, total: float, belief: np.ndarray) -> None:
+def _blend(forecasts: np.ndarray, weights: np.ndarray, total: np.float32, belief: np.ndarray) -> None:
     for move in range(len(belief)):
         support = np.float32(0)
         for predictor in range(PREDICTORS):
@@ -235,7 +235,7 @@ def _follow_best_odds(mind: Mind, belief: np.ndarray) -> None:
     """The first of the best. Score and place share one integer, whose maximum takes vector instructions."""
     best = -(2**62)
     for forecast in range(FORECASTS):
-        best = max(best, np.int64(mind.brier[forecast] * _BRIER_SCALE) * _PLACES - forecast)
+        best = max(best, int(mind.brier[forecast] * _BRIER_SCALE) * _PLACES - forecast)
     group, predictor = divmod(-best % _PLACES % FORECASTS, PREDICTORS)
     for move in range(len(belief)):
         belief[move] = mind.forecasts[group, move, predictor]

@@ -55,7 +55,7 @@ class Outguesser:
         self._parts = mixing.unnamed((self._game, self._mind, mixing.new_scratch(self._game)))
         self._strategy = minimax  # Replaced, never changed, so waiting decisions can share it.
         self._waiting: dict[int, np.ndarray] = {}  # The strategy behind each decision not yet observed.
-        self._latest: object = object()  # The last decision, which needs no checking if it comes back itself.
+        self._latest: Any = object()  # The last decision, which needs no checking if it comes back itself.
         self._rounds = self._observed = 0
         self._lock = threading.Lock()
 

@@ -3,9 +3,16 @@
 import inspect
 
 from counterplay.moles import ADVERSARIES, PLAYERS
+from counterplay.moles.players import KINDS
 
 HUMAN, OUTGUESSER = "human", "outguesser"
 
+
+def _summary(kind: type) -> str:
+    return inspect.cleandoc(kind.__doc__ or "").split("\n\n")[0]
+
+
+# In plainer words than their docstrings, which serve for any machine that is not here.
 _ABOUT_PLAYERS = {
     "random": "Strikes at random and learns nothing.",
     "round-robin": "Strikes each hole in turn and learns nothing.",
@@ -26,11 +33,11 @@ _ABOUT_PLAYERS = {
 }
 
 HAMMERS = {OUTGUESSER: "Sees where the mole was each round, and looks for patterns in it."} | {
-    name: _ABOUT_PLAYERS.get(name, "") for name in PLAYERS
+    name: _ABOUT_PLAYERS.get(name) or _summary(KINDS[name]) for name in PLAYERS
 }
 MOLES = (
     {OUTGUESSER: "Sees each strike, predicts the next, and comes up somewhere else."}
-    | {name: inspect.cleandoc(kind.__doc__ or "").split("\n\n")[0] for name, kind in ADVERSARIES.items()}
+    | {name: _summary(kind) for name, kind in ADVERSARIES.items()}
     | {
         "mind-reader": "Hides where a strike is least likely: by a machine's probabilities, or your habits.",
         "space-time": "Strides on from its last hole or comes up near home. One strike in four is mistimed.",
