@@ -47,13 +47,16 @@ def call(_: Any, routine: Any, address: Any, operation: Any) -> Any:
     return types.void(types.int64, types.int64, types.int64), generate
 
 
-def compile_routine(function: Callable[[int, int], None], rule: Callable[..., None]) -> Any:
+def compile_routine(function: Callable[[int, int], None], *rules: Callable[..., None]) -> Any:
     """Compiles `function(address, operation)` for `call`. Keep the result alive, and use its `address`.
 
-    `function` is a closure around `rule`, whose module must import all the rest that it runs.
+    `function` is a closure around `rules`, whose module must import all the rest that it runs.
     """
-    function.__qualname__ = rule.__name__  # Closures would otherwise share one cache index.
-    is_ours = rule.__module__.startswith("counterplay.")  # The cache cannot see changes in other code.
-    with cached_with(rule.__module__) as can_cache:
+    function.__qualname__ = rules[0].__name__  # Closures would otherwise share one cache index.
+    module, *others = {rule.__module__ for rule in rules}
+    is_watched = module.startswith("counterplay.") and not others  # The cache follows one module of ours.
+    with cached_with(module) as can_cache:
         signature = types.void(types.int64, types.int64)
-        return numba.cfunc(signature, cache=is_ours and can_cache, error_model="numpy", _nrt=False)(function)
+        return numba.cfunc(signature, cache=is_watched and can_cache, error_model="numpy", _nrt=False)(
+            function
+        )

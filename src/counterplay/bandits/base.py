@@ -152,9 +152,8 @@ class Bandit:
         with self._lock:
             address = self.address()
             memory.head["awake_count"] = 0 if available is None else memory.offer(available)
-            memory.arms["chance"] = 0.0
             run(address, WEIGH)
-            chances = memory.arms["chance"].tolist()
+            chances = memory.chances()
             return {name: chances[slot] for name, slot in memory.slots.items()}
 
     def add_arm(self, arm: Any) -> None:

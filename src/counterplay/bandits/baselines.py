@@ -2,6 +2,7 @@
 
 from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit
+from counterplay.bandits.scratch import chances_of
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.streams import random_below
@@ -9,8 +10,9 @@ from counterplay.core.streams import random_below
 
 @kernel
 def weigh_evenly(state: State) -> None:
-    for slot in state.awake:
-        state.arms[slot].chance = 1.0 / len(state.awake)
+    chances = chances_of(state)
+    for place in range(len(chances)):
+        chances[place] = 1.0 / len(chances)
 
 
 @kernel

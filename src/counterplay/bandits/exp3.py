@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from counterplay.bandits import weights
+from counterplay.bandits import vectors, weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arms, as_share
 from counterplay.bandits.memory import Layout
@@ -81,12 +81,11 @@ def _spare_sleepers(state: State, loss: float) -> None:
 @kernel
 def _renormalise(state: State) -> None:
     """Gives the leader weight 1. Others may underflow to 0, but their losses are kept whole."""
-    least = np.inf
-    for slot in range(state.head.count):
-        least = min(least, state.table[slot, LOSS])
-    for slot in range(state.head.count):
-        state.table[slot, LOSS] -= least
-        state.tree[weights.leaf_of(state, slot)] = _weight(state, slot)
+    losses, leaves = state.table[:, LOSS], state.tree[weights.leaf_of(state, 0) :][: state.head.count]
+    least = vectors.least(losses)
+    for slot in range(len(leaves)):
+        leaves[slot] = losses[slot] = losses[slot] - least
+    weights.exponentiate(leaves, state.head.rate, 0.0)
     weights.sum_tree(state)
 
 

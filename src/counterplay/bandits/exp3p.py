@@ -9,6 +9,7 @@ from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arms, as_share
 from counterplay.bandits.memory import Layout
+from counterplay.bandits.scratch import add_to_column, chances_of
 from counterplay.bandits.state import LOSS, Rules, State
 from counterplay.core.compiling import kernel
 
@@ -33,9 +34,11 @@ def weigh(state: State) -> None:
 def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
-    for slot in state.awake:
-        state.table[slot, LOSS] -= state.work[BONUS] / state.arms[slot].chance
-    weights.charge_sleepers(state, LOSS, -state.work[BONUS] * len(state.awake))
+    bonuses, bonus = chances_of(state), state.work[BONUS]
+    for place in range(len(bonuses)):
+        bonuses[place] = -bonus / bonuses[place]
+    add_to_column(state, LOSS, bonuses)
+    weights.charge_sleepers(state, LOSS, -bonus * len(bonuses))
 
 
 @kernel

@@ -9,6 +9,7 @@ from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import MAX_ROUNDS, Arms
 from counterplay.bandits.memory import Layout
+from counterplay.bandits.scratch import chances_of, read_column
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.whole_numbers import as_whole
@@ -36,9 +37,11 @@ def refresh(state: State) -> None:
 
 @kernel
 def weigh(state: State) -> None:
-    for slot in state.awake:
-        state.arms[slot].chance = state.table[slot, OWN] + state.work[COMMON]
-    weights.normalise(state, state.head.exploration)
+    chances, common = chances_of(state), state.work[COMMON]
+    read_column(state, OWN, chances)
+    for place in range(len(chances)):
+        chances[place] += common
+    weights.normalise(chances, state.head.exploration)
 
 
 @inlined

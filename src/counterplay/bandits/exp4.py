@@ -7,11 +7,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.bandits import exp3, weights
+from counterplay.bandits import exp3, vectors, weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arms
 from counterplay.bandits.decision import Decision
 from counterplay.bandits.memory import Layout
+from counterplay.bandits.scratch import chances_of
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.errors import InputError
@@ -39,19 +40,17 @@ def _advice_on(state: State, slot: int, expert: int, awake_mass: float) -> float
 @kernel
 def weigh(state: State) -> None:
     """Leaves in the memo each expert's total advice on the available arms."""
-    least = np.inf
-    for expert in range(state.head.width):
-        least = min(least, state.work[expert])
-    for slot in state.awake:
-        state.arms[slot].chance = 0.0
+    chances, least = chances_of(state), vectors.least(state.work[: state.head.width])
+    for place in range(len(chances)):
+        chances[place] = 0.0
     for expert in range(state.head.width):
         trust, mass = np.exp(state.head.rate * (least - state.work[expert])), 0.0
         for slot in state.awake:
             mass += state.table[slot, expert]
-        for slot in state.awake:
-            state.arms[slot].chance += trust * _advice_on(state, slot, expert, mass)
+        for place in range(len(chances)):
+            chances[place] += trust * _advice_on(state, state.awake[place], expert, mass)
         state.memo[expert] = mass
-    weights.normalise(state, 0.0)
+    weights.normalise(chances, 0.0)
 
 
 @kernel

@@ -4,10 +4,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from counterplay.bandits import weights
+from counterplay.bandits import vectors, weights
+from counterplay.bandits.addresses import array_at
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arm, Arms, as_name
 from counterplay.bandits.memory import Layout
+from counterplay.bandits.scratch import CHANCES, chances_of, row_address
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.errors import InputError
@@ -25,48 +27,49 @@ def weigh(state: State) -> None:
     """The product of the layers' weights: two independent draws, when every pair is an available arm."""
     first_rate = weights.standard_rate(state.work[SIZES], state.work[SIZES], state.head.plan)
     second_rate = weights.standard_rate(state.work[SIZES + 1], state.work[SIZES + 1], state.head.plan)
-    least = np.inf
-    for slot in state.awake:
-        cost = first_rate * state.table[slot, LOSSES] + second_rate * state.table[slot, LOSSES + 1]
-        state.arms[slot].chance, least = cost, min(least, cost)
-    for slot in state.awake:
-        state.arms[slot].chance = np.exp(least - state.arms[slot].chance)
-    weights.normalise(state, 0.0)
+    chances, table = chances_of(state), state.table
+    for place, slot in enumerate(state.awake):
+        chances[place] = first_rate * table[slot, LOSSES] + second_rate * table[slot, LOSSES + 1]
+    weights.exponentiate(chances, 1.0, vectors.least(chances))
+    weights.normalise(chances, 0.0)
 
 
 @kernel
 def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
-    for layer in range(LAYERS):
-        state.memo[layer] = 0.0
-        for slot in state.awake:
-            if state.table[slot, HALVES + layer] == state.table[state.head.slot, HALVES + layer]:
-                state.memo[layer] += state.arms[slot].chance
+    chances, table, first, second = chances_of(state), state.table, 0.0, 0.0
+    first_half, second_half = table[state.head.slot, HALVES], table[state.head.slot, HALVES + 1]
+    for place, slot in enumerate(state.awake):
+        first += chances[place] * (table[slot, HALVES] == first_half)
+        second += chances[place] * (table[slot, HALVES + 1] == second_half)
+    state.memo[0], state.memo[1] = first, second
 
 
 @kernel
 def learn(state: State, plays: float, reward: float) -> None:
     head, table = state.head, state.table
     for layer in range(LAYERS):
-        loss = plays - reward - layer * head.layer_gap
+        loss, half = plays - reward - layer * head.layer_gap, table[head.slot, HALVES + layer]
+        estimate = loss / state.memo[layer]
         for slot in range(head.count):
-            if table[slot, HALVES + layer] == table[head.slot, HALVES + layer]:
-                table[slot, LOSSES + layer] += loss / state.memo[layer]
+            if table[slot, HALVES + layer] == half:
+                table[slot, LOSSES + layer] += estimate
         if head.awake_count:
             _charge_sleeping_halves(state, layer, loss)
 
 
 @kernel
 def _charge_sleeping_halves(state: State, layer: int, loss: float) -> None:
-    """A half is numbered by the first slot that has it, whose `chance` serves here to mark it asleep."""
-    for slot in range(state.head.count):
-        state.arms[slot].chance = 1.0
+    """A half is numbered by the first slot that has it."""
+    table, last = state.table, np.uint64(state.head.count - 1)
+    charges = array_at(row_address(state.head, CHANCES), (state.head.count,), np.float64)
+    for slot in range(len(charges)):
+        charges[slot] = loss
     for slot in state.awake:
-        state.arms[int(state.table[slot, HALVES + layer]) % state.head.count].chance = 0.0
-    for slot in range(state.head.count):
-        half = int(state.table[slot, HALVES + layer]) % state.head.count
-        state.table[slot, LOSSES + layer] += loss * state.arms[half].chance
+        charges[min(np.uint64(np.int64(table[slot, HALVES + layer])), last)] = 0.0
+    for slot in range(len(charges)):
+        table[slot, LOSSES + layer] += charges[min(np.uint64(np.int64(table[slot, HALVES + layer])), last)]
 
 
 class HierarchicalExp3(Bandit):

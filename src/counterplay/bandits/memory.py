@@ -24,6 +24,7 @@ class Layout(NamedTuple):
     # How much of the end of a row, and of `work`, is scratch space that need not be saved.
     scratch_columns: int = 0
     scratch_size: int = 0
+    scratch_rows: int = 1  # See scratch.py.
 
 
 class Memory:
@@ -53,7 +54,8 @@ class Memory:
         self._check_room(slot + 1)
         if slot == len(self.arms):
             self._allocate(2 * slot)
-        self.arms[slot], self.table[slot] = (self.head["serials"], 1, 0, 0.0), 0.0
+        self.arms[slot], self.table[slot] = 0, 0.0
+        self.arms["serial"][slot], self.arms["is_new"][slot] = self.head["serials"], 1
         self.head["serials"] += 1
         self.names.append(name)
         self.slots[name] = slot
@@ -113,6 +115,13 @@ class Memory:
         self.offered = itemgetter(*slots)(names) if count > 1 else (names[slots[0]],)
         return count
 
+    def chances(self) -> list[float]:
+        """By slot, after `weigh`."""
+        count, awake_count = len(self.names), self.head["awake_count"]
+        if not awake_count:
+            return self._scratch[:count].tolist()
+        return np.bincount(self.awake[:awake_count], self._scratch[:awake_count], count).tolist()
+
     def export(self) -> dict[str, np.ndarray]:
         packed = np.frombuffer(zlib.compress(self.unanswered.data, 1), np.uint8)
         return {name: part.copy() for name, part in self._saved_arrays().items()} | {"unanswered": packed}
@@ -157,7 +166,13 @@ class Memory:
     def _allocate(self, capacity: int) -> None:
         arms, table = np.zeros(capacity, ARM), np.zeros((capacity, self.layout.width))
         tree, awake, everyone = np.zeros(self._tree_size(capacity)), np.arange(capacity), np.arange(capacity)
-        arms[: len(self.arms)], table[: len(self.table)] = self.arms, self.table
+        work = np.zeros(len(self.work) + self.layout.scratch_rows * capacity)
+        arms[: len(self.arms)], table[: len(self.table)], work[: len(self.work)] = (
+            self.arms,
+            self.table,
+            self.work,
+        )
+        self.work, self._scratch = work[: len(self.work)], work[len(self.work) :]
         self.arms, self.table, self.tree, self.awake, self.everyone = arms, table, tree, awake, everyone
         for name in ("arms", "table", "tree", "work", "memo", "awake", "everyone", "unanswered"):
             self.head[f"{name}_at"] = getattr(self, name).ctypes.data

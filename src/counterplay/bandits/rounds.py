@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from counterplay.bandits.addresses import call, compile_routine
-from counterplay.bandits.state import Rules, State, arrays_of, head_at
+from counterplay.bandits.state import Rules, State, arrays_of, head_at, keep_tuning
+from counterplay.bandits.weights import WEIGH_THEN_DRAW
 from counterplay.core.compiling import entry, inlined, kernel
 
 CHOOSE, CREDIT, WEIGH, REFRESH = range(4)
@@ -17,12 +18,14 @@ EPOCH_DIVISOR = 8
 @functools.cache
 def compile_rules(rules: Rules) -> Any:
     weigh, draw, learn, refresh = rules
+    weighs_first = draw is WEIGH_THEN_DRAW
 
     def routine(address: int, operation: int) -> None:
         head = head_at(address)
         state = State(head, *arrays_of(head))
-        if operation == WEIGH:
+        if operation == WEIGH or (weighs_first and operation == CHOOSE):
             weigh(state)
+        if operation == WEIGH:
             return
         if operation == CHOOSE:
             head.number = head.rounds
@@ -38,7 +41,7 @@ def compile_rules(rules: Rules) -> Any:
             refresh(state)
             _welcome_arms(state)
 
-    return compile_routine(routine, draw)
+    return compile_routine(routine, *(rule for rule in rules if rule not in (WEIGH_THEN_DRAW, keep_tuning)))
 
 
 @inlined

@@ -7,11 +7,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from counterplay.bandits import weights
+from counterplay.bandits import vectors, weights
+from counterplay.bandits.addresses import array_at
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arm, Arms, as_name, as_names
 from counterplay.bandits.exp3 import EPOCH_COST
 from counterplay.bandits.memory import Layout
+from counterplay.bandits.scratch import chances_of, read_column, row_address, row_of, viewing
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.errors import InputError
@@ -21,11 +23,13 @@ MAX_NEIGHBOURS = 26
 # the arm and its neighbours.
 ALONE, SPREAD, PATCH_SIZE, PATCH = range(4)
 _LEAST_ROOM = 8
+# Scratch rows: the weight of each SPREAD expert, and by slot, each available arm's place.
+SPREAD_WEIGHTS, PLACES = 1, 2
 
 
 @inlined
-def _member(state: State, slot: int, place: int) -> int:
-    return min(max(int(state.table[slot, PATCH + place]), 0), state.head.count - 1)
+def _member(state: State, slot: int, index: int) -> int:
+    return min(max(int(state.table[slot, PATCH + index]), 0), state.head.count - 1)
 
 
 @inlined
@@ -33,13 +37,24 @@ def _patch_size(state: State, slot: int) -> int:
     return min(int(state.table[slot, PATCH_SIZE]), state.head.width - PATCH)
 
 
-@kernel
-def _mark_awake(state: State) -> None:
-    """A negative `chance` marks an unavailable arm."""
-    for slot in range(state.head.count):
-        state.arms[slot].chance = -1.0
-    for slot in state.awake:
-        state.arms[slot].chance = 0.0
+@viewing
+def _places(state: State) -> np.ndarray:
+    return array_at(row_address(state.head, PLACES), (state.head.count,), np.uint64)
+
+
+@inlined
+def _note_places(state: State) -> None:
+    for place in range(state.head.awake_count):
+        _places(state)[state.awake[place]] = place
+
+
+@inlined
+def _place_of(state: State, slot: int) -> int:
+    """-1 for an unavailable arm. What the row holds for one is left over, and never leads back to it."""
+    if not state.head.awake_count:
+        return slot
+    place = _places(state)[slot]
+    return int(np.int64(place)) if place < len(state.awake) and state.awake[place] == slot else -1
 
 
 @inlined
@@ -47,8 +62,8 @@ def _awake_in_patch(state: State, slot: int) -> int:
     if not state.head.awake_count:
         return _patch_size(state, slot)
     count = 0
-    for place in range(_patch_size(state, slot)):
-        count += state.arms[_member(state, slot, place)].chance >= 0.0
+    for index in range(_patch_size(state, slot)):
+        count += _place_of(state, _member(state, slot, index)) >= 0
     return count
 
 
@@ -59,24 +74,20 @@ def refresh(state: State) -> None:
 
 @kernel
 def weigh(state: State) -> None:
-    arms, rate = state.arms, state.head.rate
-    least = min(weights.least_loss(state, ALONE), weights.least_loss(state, SPREAD))
-    _mark_awake(state)
-    for slot in state.awake:
-        arms[slot].chance += np.exp(rate * (least - state.table[slot, ALONE]))
-        portion = np.exp(rate * (least - state.table[slot, SPREAD])) / _awake_in_patch(state, slot)
-        for place in range(_patch_size(state, slot)):
-            member = arms[_member(state, slot, place)]
-            member.chance += portion if member.chance >= 0.0 else 0.0
-    for slot in range(state.head.count):
-        arms[slot].chance = max(0.0, arms[slot].chance)
-    weights.normalise(state, 0.0)
-
-
-@kernel
-def draw(state: State) -> None:
-    weigh(state)
-    weights.draw_by_chance(state)
+    chances, spread = chances_of(state), row_of(state, SPREAD_WEIGHTS)
+    read_column(state, ALONE, chances)
+    read_column(state, SPREAD, spread)
+    least = min(vectors.least(chances), vectors.least(spread))
+    weights.exponentiate(chances, state.head.rate, least)
+    weights.exponentiate(spread, state.head.rate, least)
+    _note_places(state)
+    for centre, slot in enumerate(state.awake):
+        portion = spread[centre] / _awake_in_patch(state, slot)
+        for index in range(_patch_size(state, slot)):
+            place = _place_of(state, _member(state, slot, index))
+            if place >= 0:
+                chances[place] += portion
+    weights.normalise(chances, 0.0)
 
 
 @kernel
@@ -84,11 +95,10 @@ def learn(state: State, plays: float, reward: float) -> None:
     head = state.head
     estimate = (plays - reward) / head.probability
     state.table[head.slot, ALONE] += estimate
-    if head.awake_count:
-        _mark_awake(state)
-    for place in range(_patch_size(state, head.slot)):
-        centre = _member(state, head.slot, place)
-        if not head.awake_count or state.arms[centre].chance >= 0.0:
+    _note_places(state)
+    for index in range(_patch_size(state, head.slot)):
+        centre = _member(state, head.slot, index)
+        if _place_of(state, centre) >= 0:
             state.table[centre, SPREAD] += estimate / _awake_in_patch(state, centre)
     weights.charge_sleepers(state, ALONE, plays - reward)
     weights.charge_sleepers(state, SPREAD, plays - reward)
@@ -100,7 +110,7 @@ class SharedExp3(Bandit):
     `neighbours` lists pairs of arms; by default each arm neighbours the next. η = sqrt(ln 2K / (TK)).
     """
 
-    _rules = Rules(weigh, draw, learn, refresh)
+    _rules = Rules(weigh, weights.WEIGH_THEN_DRAW, learn, refresh)
 
     def __init__(
         self,
@@ -122,7 +132,7 @@ class SharedExp3(Bandit):
         self._room = max(_LEAST_ROOM, room or 0, *map(len, self._neighbours.values()))
         if self._room > MAX_NEIGHBOURS:
             raise InputError(f"An arm may have at most {MAX_NEIGHBOURS} neighbours, not {self._room}.")
-        self._layout = Layout(width=PATCH + 1 + self._room, loss_columns=2)
+        self._layout = Layout(width=PATCH + 1 + self._room, loss_columns=2, scratch_rows=3)
         super().__init__(names, horizon, **options)
 
     def add_arm(self, arm: Any, neighbours: Iterable[Any] = ()) -> None:

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from counterplay.bandits import weights
+from counterplay.bandits import vectors, weights
 from counterplay.bandits.base import Bandit
+from counterplay.bandits.scratch import chances_of, read_column
 from counterplay.bandits.state import LOSS, Rules, State
 from counterplay.core.compiling import kernel
 
@@ -13,29 +14,35 @@ _TOLERANCE = 1e-9
 _MOST_STEPS = 50
 
 
+@vectors.summing
+def _moments(losses: np.ndarray, least: float, offset: float, root: float) -> tuple[float, float]:
+    total = slope = 0.0
+    for place in range(len(losses)):
+        ratio = _ratio(losses[place], least, offset, root)
+        total += ratio * ratio
+        slope += ratio * ratio * ratio
+    return total, slope
+
+
+@vectors.in_order
+def _ratio(loss: float, least: float, offset: float, root: float) -> float:
+    return root / (loss - least + offset)
+
+
 @kernel
 def weigh(state: State) -> None:
     """Newton's method on (Σp)^(-1/2) = 1, which is concave and nearly straight in the offset."""
-    least = weights.least_loss(state, LOSS)
-    root = np.sqrt(state.head.rounds + 1.0)
-    offset = root
+    chances, root = chances_of(state), np.sqrt(state.head.rounds + 1.0)
+    read_column(state, LOSS, chances)
+    least, offset = vectors.least(chances), root
     for _ in range(_MOST_STEPS):
-        total = slope = 0.0
-        for slot in state.awake:
-            ratio = root / (state.table[slot, LOSS] - least + offset)
-            state.arms[slot].chance = ratio * ratio
-            total += ratio * ratio
-            slope += ratio * ratio * ratio
+        total, slope = _moments(chances, least, offset, root)
         if total < 1.0 + _TOLERANCE:
             break
         offset += root * total * (np.sqrt(total) - 1.0) / slope
-    weights.normalise(state, 0.0)
-
-
-@kernel
-def draw(state: State) -> None:
-    weigh(state)
-    weights.draw_by_chance(state)
+    for place in range(len(chances)):
+        chances[place] = _ratio(chances[place], least, offset, root) ** 2
+    weights.normalise(chances, 0.0)
 
 
 @kernel
@@ -50,7 +57,7 @@ class TsallisINF(Bandit):
     The played arm's L rises by loss / p. A horizon changes nothing.
     """
 
-    _rules = Rules(weigh, draw, learn)
+    _rules = Rules(weigh, weights.WEIGH_THEN_DRAW, learn)
     _uses_horizon = False
 
     def regret_bound(self, rounds: int) -> float | None:

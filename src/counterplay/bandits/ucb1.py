@@ -10,6 +10,7 @@ from counterplay.core.compiling import kernel
 
 # Columns of the table. An arm's CLOCK stops while it is unavailable, so its bonus does not grow in its sleep.
 PLAYS, REWARDS, CLOCK = range(3)
+_SURELY = 1.0 + 1e-6  # More than rounding could make up.
 
 
 @kernel
@@ -29,6 +30,9 @@ def _most_promising(state: State) -> int:
         if state.table[slot, CLOCK] != clock:
             clock = state.table[slot, CLOCK]
             spread = 2.0 * np.log(clock)
+        shortfall = highest * plays - state.table[slot, REWARDS]
+        if shortfall > 0.0 and shortfall * shortfall > _SURELY * spread * plays:
+            continue  # It cannot lead, which spares a root and two divisions.
         bound = state.table[slot, REWARDS] / plays + np.sqrt(spread / plays)
         if bound > highest:
             best, highest = slot, bound

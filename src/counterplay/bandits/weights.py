@@ -1,7 +1,11 @@
 """Kernels that several learners share: exponential weights, sampling, and a tree of partial sums."""
 
+from typing import Any
+
 import numpy as np
 
+from counterplay.bandits import vectors
+from counterplay.bandits.scratch import chances_of, read_column
 from counterplay.bandits.state import State
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.streams import random_below, random_uniform
@@ -11,6 +15,7 @@ WEIGHT_LIMIT = 1e100
 # Tree nodes are unsigned, which spares each look-up Numba's test for a negative index.
 _ONE = np.uint64(1)
 _FEW_ARMS = 32
+_BLOCK = 128  # Arms that a draw passes over at a time.
 _JUST_UNDER_ONE = 1.0 - 2.0**-46  # Keeps rounding from carrying a scan on to an arm of no weight.
 
 
@@ -21,49 +26,54 @@ def standard_rate(choices: float, arms: float, rounds: float) -> float:
 
 
 @kernel
-def least_loss(state: State, column: int) -> float:
-    least = np.inf
-    for slot in state.awake:
-        least = min(least, state.table[slot, column])
-    return least
-
-
-@kernel
 def weigh_losses(state: State, column: int, rate: float, exploration: float) -> None:
     """chance = (1 - γ) softmax(-η loss) + γ / K, over the available arms."""
-    least = least_loss(state, column)
-    for slot in state.awake:
-        state.arms[slot].chance = np.exp(rate * (least - state.table[slot, column]))
-    normalise(state, exploration)
+    chances = chances_of(state)
+    read_column(state, column, chances)
+    exponentiate(chances, rate, vectors.least(chances))
+    normalise(chances, exploration)
 
 
 @kernel
-def normalise(state: State, exploration: float) -> None:
-    total = 0.0
-    for slot in state.awake:
-        total += state.arms[slot].chance
-    scale, floor = (1.0 - exploration) / total, exploration / len(state.awake)
-    for slot in state.awake:
-        state.arms[slot].chance = min(1.0, state.arms[slot].chance * scale + floor)
+def exponentiate(losses: np.ndarray, rate: float, least: float) -> None:
+    """Turns losses into weights, of 1 for a loss of `least`."""
+    for place in range(len(losses)):
+        losses[place] = vectors.exp(rate * (least - losses[place]))
 
 
 @kernel
-def draw_by_chance(state: State) -> None:
-    remaining = random_uniform(state.head)
-    chosen = state.awake[0]
-    for slot in state.awake:
-        if state.arms[slot].chance > 0.0:
-            chosen = slot
-            remaining -= state.arms[slot].chance
-            if remaining < 0.0:
-                break
-    state.head.slot, state.head.probability = chosen, state.arms[chosen].chance
+def normalise(chances: np.ndarray, exploration: float) -> None:
+    scale, floor = (1.0 - exploration) / vectors.total(chances), exploration / len(chances)
+    for place in range(len(chances)):
+        chances[place] = min(1.0, chances[place] * scale + floor)
+
+
+@kernel
+def draw_by_chance(state: State) -> int:
+    """Returns the arm's place among the available ones."""
+    chances, remaining, place = chances_of(state), random_uniform(state.head), 0
+    while place + _BLOCK < len(chances):
+        block = vectors.total(chances[place : place + _BLOCK])
+        if remaining < block:
+            break
+        remaining, place = remaining - block, place + _BLOCK
+    while place + 1 < len(chances) and remaining >= chances[place]:
+        remaining, place = remaining - chances[place], place + 1
+    while place and not chances[place] > 0.0:  # Rounding carried it past the last arm with a chance.
+        place -= 1
+    state.head.slot, state.head.probability = state.awake[place], chances[place]
+    return place
+
+
+# The `draw` of a learner that has no quicker way: `rounds` calls its `weigh`, and then this.
+WEIGH_THEN_DRAW: Any = draw_by_chance
 
 
 @kernel
 def make_certain(state: State, chosen: int) -> None:
-    for slot in state.awake:
-        state.arms[slot].chance = 1.0 if slot == chosen else 0.0
+    chances = chances_of(state)
+    for place in range(len(chances)):
+        chances[place] = state.awake[place] == chosen
 
 
 @inlined

@@ -5,6 +5,7 @@ import numpy as np
 from counterplay.bandits import state
 from counterplay.bandits.addresses import array_at, call
 from counterplay.bandits.rounds import CHOOSE, CREDIT, WEIGH, perform
+from counterplay.bandits.scratch import CHANCES, row_address
 from counterplay.core.compiling import Record, entry, inlined, kernel
 from counterplay.moles import board
 
@@ -62,9 +63,9 @@ def _brief_player(address: int, head: Record, chances: np.ndarray, weighs: bool)
     player.context = min(head.last_hole, player.width - 1)
     if weighs:
         perform(address, WEIGH)
-        arms = array_at(player.arms_at, (player.count,), state.ARM)
+        own = array_at(row_address(player, CHANCES), (player.count,), np.float64)
         for arm in range(head.arms):
-            chances[arm] = arms[arm].chance
+            chances[arm] = own[arm]
 
 
 @inlined

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
+from counterplay.bandits.vectors import summing
 from counterplay.core.compiling import cached_with, kernel
 from counterplay.outguess.game import TIE, Game, Reply
 from counterplay.outguess.predictors import (
@@ -44,9 +44,6 @@ MAX_EXPONENT = 600.0
 # In payoff ranges. The stake shrinks with the balance, so the bank is never overdrawn.
 OPENING_BALANCE, FULL_TRUST, BANK_LIMIT = 20.0, 8.0, 40.0
 ALLOWANCE = 0.1  # Round t pays ALLOWANCE / sqrt(t) into the bank, so trust can always be won back.
-
-# Sums may be reordered here, which lets them use vector instructions.
-summing = register_jitable(error_model="numpy", _nrt=False, fastmath={"reassoc", "nsz", "nnan", "arcp"})
 
 
 class Mind(NamedTuple):

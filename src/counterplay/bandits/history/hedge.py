@@ -5,13 +5,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from counterplay.bandits import weights
+from counterplay.bandits import vectors, weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import MAX_ARMS, Arms, as_names
 from counterplay.bandits.exp3 import EPOCH_COST
 from counterplay.bandits.history import places as at
 from counterplay.bandits.history.model import FIRST_TRUST, score_arms, train
 from counterplay.bandits.history.past import ring_place
+from counterplay.bandits.scratch import chances_of, read_column, row_of
 from counterplay.bandits.state import LOSS, Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.whole_numbers import as_whole
@@ -30,29 +31,26 @@ def refresh(state: State) -> None:
 
 @kernel
 def weigh(state: State) -> None:
-    head, arms, table = state.head, state.arms, state.table
-    score_arms(state)
-    highest = -np.inf
-    for slot in state.awake:
-        highest = max(highest, arms[slot].chance)
-    for slot in state.awake:
-        arms[slot].chance = np.exp(SHARPNESS * (arms[slot].chance - highest))
-    weights.normalise(state, min(1.0, EXPLORATION * np.sqrt(len(state.awake) / (head.rounds + 1))))
-    least = min(weights.least_loss(state, LOSS), state.work[at.MODEL_LOSS])
+    head, chances, model = state.head, chances_of(state), row_of(state, at.MODEL_CHANCES)
+    score_arms(state, model)
+    weights.exponentiate(model, SHARPNESS, vectors.least(model))
+    weights.normalise(model, min(1.0, EXPLORATION * np.sqrt(len(model) / (head.rounds + 1))))
+    read_column(state, LOSS, chances)
+    least = min(vectors.least(chances), state.work[at.MODEL_LOSS])
     trust = MODEL_ODDS * head.count * np.exp(head.rate * (least - state.work[at.MODEL_LOSS]))
-    for slot in state.awake:
-        table[slot, at.MODEL_CHANCE] = arms[slot].chance
-        arms[slot].chance = trust * arms[slot].chance + np.exp(head.rate * (least - table[slot, LOSS]))
-    weights.normalise(state, 0.0)
+    weights.exponentiate(chances, head.rate, least)
+    for place in range(len(chances)):
+        chances[place] += trust * model[place]
+    weights.normalise(chances, 0.0)
 
 
 @kernel
 def draw(state: State) -> None:
     weigh(state)
-    weights.draw_by_chance(state)
+    chosen = weights.draw_by_chance(state)
     place = ring_place(state.head.number)
     state.work[at.MOVES + place], state.work[at.OUTCOMES + place] = state.head.slot, 0.0
-    state.memo[ADVICE] = state.table[state.head.slot, at.MODEL_CHANCE]
+    state.memo[ADVICE] = row_of(state, at.MODEL_CHANCES)[chosen]
 
 
 @kernel

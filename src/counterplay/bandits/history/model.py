@@ -8,11 +8,13 @@ A plain model of the cells alone takes over while it predicts better.
 
 import numpy as np
 
+from counterplay.bandits import vectors
 from counterplay.bandits.history import places as at
 from counterplay.bandits.history.past import (
     Past,
     context_column,
     cycle_column,
+    latest_survey,
     move,
     outcome,
     relation_cells,
@@ -28,6 +30,8 @@ OPTIMISM = 2.0
 # Roughly how many of its own plays each count remembers.
 RECENT_MEMORY, CELL_MEMORY, LONG_MEMORY, STEP_MEMORY = 20.0, 300.0, 1000.0, 10_000.0
 
+_ONE = np.uint64(1)
+
 BIAS_STEP = 0.5
 STEPS = np.full(at.INPUTS, 0.1)
 STEPS[: at.CELL_INPUTS], STEPS[at.CONSTANT : at.PAID], STEPS[at.PAID : at.SHORT_BLOCKS] = 0.12, 0.2, 0.05
@@ -35,13 +39,13 @@ STEPS[at.PLAIN :] = STEPS[: at.CONSTANT + 1]
 
 
 @kernel
-def score_arms(state: State) -> None:
-    """Sets each available arm's `chance` to its log odds of paying, raised where evidence is thin."""
+def score_arms(state: State, costs: np.ndarray) -> None:
+    """Each available arm's cost is its log odds of not paying, lowered where evidence is thin."""
     past = survey(state, state.head.rounds)
     plain_share = _logistic(state.work[at.PLAIN_MERIT])
-    for slot in state.awake:
+    for place, slot in enumerate(state.awake):
         full, plain, doubt = _predict(state, slot, past, 0.0)
-        state.arms[slot].chance = full + plain_share * (plain - full) + OPTIMISM * doubt
+        costs[place] = -(full + plain_share * (plain - full) + OPTIMISM * doubt)
 
 
 @kernel
@@ -56,7 +60,8 @@ def train(state: State, plays: float, reward: float) -> None:
         return
     work[at.OUTCOMES + ring_place(head.number)] = reward
     _undo_or_note(state, plays)
-    past = survey(state, head.number)
+    follows_the_draw = plays and head.charges_early
+    past = latest_survey(state) if follows_the_draw else survey(state, head.number)
     full, plain, _ = _predict(state, head.slot, past, 1.0 - plays)
     _descend(state, reward - _logistic(full), reward - _logistic(plain))
     merit = reward * (plain - full) + np.logaddexp(0.0, full) - np.logaddexp(0.0, plain)
@@ -85,27 +90,29 @@ def _overall_mean(state: State) -> float:
 def _predict(state: State, slot: int, past: Past, own_play: float) -> tuple[float, float, float]:
     """Both models' log odds, and the doubt in them, leaving out `own_play`. Fills the cells' values."""
     work, row = state.work, state.table[slot]
-    mean = _overall_mean(state)
+    for place in range(at.CONTEXTS + at.CYCLES):
+        column = np.uint64(np.int64(work[at.COLUMNS + place]))
+        work[at.CELL_PLAYS + place], work[at.CELL_REWARDS + place] = row[column], row[column + _ONE]
+    for place, cell in enumerate(relation_cells(state, slot, past), at.CONTEXTS + at.CYCLES):
+        work[at.CELL_PLAYS + place], work[at.CELL_REWARDS + place] = work[cell], work[cell + 1]
+    score, plain, doubt = _weigh_cells(work, _overall_mean(state), own_play)
+    score += row[at.BIAS] + row[at.LAG_SCORE] + work[at.WEIGHTS + at.CONSTANT]
+    return score, plain + work[at.WEIGHTS + at.PLAIN + at.CONSTANT], np.sqrt(doubt)
+
+
+@vectors.summing
+def _weigh_cells(work: np.ndarray, mean: float, own_play: float) -> tuple[float, float, float]:
     prior_wins, prior_losses = PRIOR_PLAYS * mean, PRIOR_PLAYS * (1.0 - mean)
-    relations = relation_cells(state, slot, past)
-    score, doubt = row[at.BIAS] + row[at.LAG_SCORE] + work[at.WEIGHTS + at.CONSTANT], 0.0
-    plain = work[at.WEIGHTS + at.PLAIN + at.CONSTANT]
+    score = plain = doubt = 0.0
     for place in range(at.CELL_INPUTS):
-        if place < at.CONTEXTS + at.CYCLES:
-            column = int(work[at.COLUMNS + place])
-            plays, rewards = row[column] - own_play, row[column + 1]
-        else:
-            cell = relations[place - at.CONTEXTS - at.CYCLES]
-            plays, rewards = work[cell] - own_play, work[cell + 1]
-        value, weight = 0.0, work[at.WEIGHTS + place]
-        if plays > 0.0:
-            wins, losses = rewards + prior_wins, max(plays - rewards, 0.0) + prior_losses
-            value = np.log(wins * prior_losses / (losses * prior_wins))
-        work[at.VALUES + place] = value
+        plays, rewards = work[at.CELL_PLAYS + place] - own_play, work[at.CELL_REWARDS + place]
+        wins, losses = rewards + prior_wins, max(plays - rewards, 0.0) + prior_losses
+        value = vectors.log(wins * prior_losses / (losses * prior_wins)) * (plays > 0.0)
+        weight, work[at.VALUES + place] = work[at.WEIGHTS + place], value
         score += weight * value
         plain += work[at.WEIGHTS + at.PLAIN + place] * value
         doubt += weight * weight / (max(plays, 0.0) + 1.0)
-    return score, plain, np.sqrt(doubt)
+    return score, plain, doubt
 
 
 @inlined

@@ -49,9 +49,9 @@ def cycle_column(state: State, period: int, number: int) -> int:
 
 @kernel
 def survey(state: State, number: int) -> Past:
-    """Fills each arm's scratch columns, and selects the cell of each context and cycle."""
+    """Fills the available arms' scratch columns, and selects the cell of each context and cycle."""
     work, table = state.work, state.table
-    for slot in range(state.head.count):
+    for slot in state.awake:
         table[slot, at.LAG_SCORE] = table[slot, at.SINCE_PLAYED] = table[slot, at.SINCE_PAID] = 0.0
     last_hit = hit_before = -1
     age = pattern = 0
@@ -73,7 +73,15 @@ def survey(state: State, number: int) -> Past:
     past = Past(move(state, number, 1), move(state, number, 2), last_hit, hit_before, age, pattern)
     _select_contexts(state, number, past)
     _select_cycles(state, number)
+    for place in range(len(past)):
+        work[at.PAST + place] = past[place]
     return past
+
+
+@inlined
+def latest_survey(state: State) -> Past:
+    kept = state.work[at.PAST :]
+    return Past(int(kept[0]), int(kept[1]), int(kept[2]), int(kept[3]), int(kept[4]), int(kept[5]))
 
 
 @inlined

@@ -30,8 +30,9 @@ INPUTS = PLAIN + CONSTANT + 1
 
 # Columns of the table, after the hedge's loss. Cells follow, and scratch space ends the row.
 BIAS, BIAS_SQUARES, FIRST_CELL = range(1, 4)
-SCRATCH_COLUMNS = 4
-LAG_SCORE, SINCE_PLAYED, SINCE_PAID, MODEL_CHANCE = range(-SCRATCH_COLUMNS, 0)
+SCRATCH_COLUMNS = 3
+LAG_SCORE, SINCE_PLAYED, SINCE_PAID = range(-SCRATCH_COLUMNS, 0)
+MODEL_CHANCES = 1  # A scratch row.
 
 # Places in `work`.
 MODEL_LOSS, UNDO_NUMBER, UNDO_BIAS, UNDO_BIAS_SQUARES, OVERALL_CELL = range(5)
@@ -47,7 +48,10 @@ RELATION_CELLS = PERIOD_MERITS + LONGEST_PERIOD + 1
 UNSAVED = RELATION_CELLS + RELATIONS * MOST_ROWS * CELL
 RADIX, ROWS, PERIODS, COLUMNS = range(UNSAVED, UNSAVED + 4)  # Last, the cell of each context and cycle.
 VALUES = COLUMNS + CONTEXTS + CYCLES  # Of the inputs, for one arm.
-WORK_SIZE = VALUES + INPUTS
+CELL_PLAYS = VALUES + INPUTS  # What each of that arm's cells holds.
+CELL_REWARDS = CELL_PLAYS + CELL_INPUTS
+PAST = CELL_REWARDS + CELL_INPUTS  # The `Past` of the latest survey.
+WORK_SIZE = PAST + 6
 
 _CELLS_IN_ALL = 2**21
 
@@ -63,5 +67,6 @@ def plan_memory(arms: int) -> tuple[Layout, int, int]:
         memo_size=1,
         scratch_columns=SCRATCH_COLUMNS,
         scratch_size=WORK_SIZE - UNSAVED,
+        scratch_rows=2,
     )
     return layout, rows, periods
