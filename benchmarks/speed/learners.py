@@ -10,11 +10,11 @@ from itertools import count, cycle, islice
 import numpy as np
 
 from counterplay import bandits
-from speed.timing import PEER_LEAD, Row, Work, Yardstick, seconds_each
+from speed.timing import PEER_LEAD, Row, Work, Yardstick, once, seconds_each
 
 SIZES = (2, 9, 1000, 100_000)
 LEARNERS = [kind for kind in bandits.LEARNERS if kind not in bandits.BASELINES]
-DELAY = 50
+DELAY, EXPERTS = 50, 5
 SPELL, WEARING_IN = 0.01, 0.1
 
 
@@ -73,6 +73,18 @@ def changing(bandit: bandits.Bandit) -> Work:
         bandit.remove_arm(arms.popleft())
         bandit.update(bandit.choose(), number % 2)
         return 1
+
+    return work
+
+
+def advised(size: int) -> Work:
+    bandit, steps = bandits.Exp4(size, experts=EXPERTS, seed=0), steps_a_call(size)
+    advice = np.random.default_rng(0).dirichlet(np.ones(size), EXPERTS)
+
+    def work() -> int:
+        for step in range(steps):
+            bandit.update(bandit.choose(advice=advice), step % 2)
+        return steps
 
     return work
 
@@ -137,6 +149,10 @@ def prompt_cases(size: int) -> dict[str, int | None]:
     return {"": None} | {f", {awake:,} available": awake for awake in (min(10, size - 1), (size + 1) // 2)}
 
 
+def as_dict(numbers: np.ndarray) -> dict:
+    return dict(enumerate(numbers.tolist()))
+
+
 def rows() -> Iterator[Row]:
     for size in SIZES:
         exp3, cases = costs(bandits.Exp3, size), prompt_cases(size)
@@ -147,3 +163,14 @@ def rows() -> Iterator[Row]:
                     own = Yardstick("a usual step", exp3[""]) if case else None
                 peer = fastest_peer(kind.__name__, size, cases[case]) if case in cases else None
                 yield Row(kind.__name__, f"{size:,} arms{case}", cost, "step", peer or own)
+        usual = Yardstick("our Exp3", exp3[""])
+        yield Row(
+            f"Exp4 with {EXPERTS} experts",
+            f"{size:,} arms",
+            seconds_each(advised(size), SPELL),
+            "step",
+            usual,
+        )
+        listing = Yardstick("making such a dict", seconds_each(once(as_dict, np.ones(size)), SPELL))
+        cost = seconds_each(once(make(bandits.Exp3, size).probabilities), SPELL)
+        yield Row("Exp3.probabilities", f"{size:,} arms", cost, "call", listing)

@@ -31,8 +31,8 @@ def river_round() -> Yardstick | None:
 
 def round_cost(player: str, name: str, holes: int) -> float:
     adversary = OWN_ADVERSARIES[name](holes) if name in OWN_ADVERSARIES else name
-    game, rounds = Game(player, adversary, holes=holes, rounds=10**5, seed=0), 45_000 // holes
-    game.play(max(rounds, 2 * holes))  # Past the start, where all holes are alike.
+    game, rounds = Game(player, adversary, holes=holes, rounds=10**5, seed=0), 5000 if holes < 100 else 500
+    game.play(max(rounds, 5 * holes))  # Past the start, where all holes are alike.
     return seconds_each(once(game.play, rounds), 0.02) / rounds
 
 

@@ -153,8 +153,7 @@ class Bandit:
             address = self.address()
             memory.head["awake_count"] = 0 if available is None else memory.offer(available)
             run(address, WEIGH)
-            chances = memory.chances()
-            return {name: chances[slot] for name, slot in memory.slots.items()}
+            return memory.chances()
 
     def add_arm(self, arm: Any) -> None:
         """The new arm starts level with the best so far, so that it is tried."""

@@ -55,9 +55,9 @@ def as_name(given: Any) -> Arm:
     """`given` as a name that survives JSON."""
     if type(given) is int or type(given) is str:
         return given
-    if isinstance(given, np.generic):
+    if type(given) is not tuple and isinstance(given, np.generic):
         given = given.item()
-    if isinstance(given, tuple | list):
+    if isinstance(given, (tuple, list)):
         return tuple(map(as_name, given))
     if isinstance(given, str | int) or (isinstance(given, float) and math.isfinite(given)):
         return given

@@ -12,17 +12,19 @@ from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arms
 from counterplay.bandits.decision import Decision
 from counterplay.bandits.memory import Layout
-from counterplay.bandits.scratch import chances_of
+from counterplay.bandits.scratch import chances_of, read_column, row_of
 from counterplay.bandits.state import Rules, State
-from counterplay.core.compiling import kernel
+from counterplay.core.compiling import entry, kernel
 from counterplay.core.errors import InputError
 from counterplay.core.whole_numbers import as_whole
 
 # The table has a column of advice for each expert. `work` holds their losses, then the rate's factor.
 # A memo holds each expert's advice on the chosen arm.
 RATE_FACTOR = -1
+ADVICE = 1  # A scratch row.
 MAX_EXPERTS = 1_000_000
 _SUM_TOLERANCE = 1e-4
+_LEAST_MASS = 1e-308  # The inverse of less would overflow.
 
 
 @kernel
@@ -32,24 +34,25 @@ def refresh(state: State) -> None:
 
 
 @kernel
-def _advice_on(state: State, slot: int, expert: int, awake_mass: float) -> float:
-    """An expert whose arms are all unavailable spreads its advice evenly."""
-    return state.table[slot, expert] / awake_mass if awake_mass else 1.0 / len(state.awake)
+def _scaling(state: State, awake_mass: float) -> tuple[float, float]:
+    """What to multiply advice by, and add. An expert whose arms are all unavailable spreads it evenly."""
+    return (1.0 / awake_mass, 0.0) if awake_mass > _LEAST_MASS else (0.0, 1.0 / len(state.awake))
 
 
 @kernel
 def weigh(state: State) -> None:
     """Leaves in the memo each expert's total advice on the available arms."""
-    chances, least = chances_of(state), vectors.least(state.work[: state.head.width])
+    chances, advice = chances_of(state), row_of(state, ADVICE)
+    least = vectors.least(state.work[: state.head.width])
     for place in range(len(chances)):
         chances[place] = 0.0
     for expert in range(state.head.width):
-        trust, mass = np.exp(state.head.rate * (least - state.work[expert])), 0.0
-        for slot in state.awake:
-            mass += state.table[slot, expert]
+        read_column(state, expert, advice)
+        state.memo[expert] = vectors.total(advice)
+        trust = np.exp(state.head.rate * (least - state.work[expert]))
+        scale, floor = _scaling(state, state.memo[expert])
         for place in range(len(chances)):
-            chances[place] += trust * _advice_on(state, state.awake[place], expert, mass)
-        state.memo[expert] = mass
+            chances[place] += trust * (advice[place] * scale + floor)
     weights.normalise(chances, 0.0)
 
 
@@ -58,13 +61,26 @@ def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
     for expert in range(state.head.width):
-        state.memo[expert] = _advice_on(state, state.head.slot, expert, state.memo[expert])
+        scale, floor = _scaling(state, state.memo[expert])
+        state.memo[expert] = state.table[state.head.slot, expert] * scale + floor
 
 
 @kernel
 def learn(state: State, plays: float, reward: float) -> None:
     for expert in range(state.head.width):
         state.work[expert] += state.memo[expert] * (plays - reward) / state.head.probability
+
+
+@entry
+def _store_advice(rows: np.ndarray, slots: np.ndarray, table: np.ndarray) -> bool:
+    """Returns whether every row was probabilities."""
+    for expert in range(len(rows)):
+        if not (vectors.least(rows[expert]) >= 0 and abs(rows[expert].sum() - 1) < _SUM_TOLERANCE):
+            return False
+    for place, slot in enumerate(slots):
+        for expert in range(len(rows)):
+            table[slot, expert] = rows[expert, place]
+    return True
 
 
 class Exp4(Bandit):
@@ -87,7 +103,12 @@ class Exp4(Bandit):
         if count := self.experts:
             self._rules = Rules(weigh, draw, learn, refresh)
             self._layout = Layout(
-                width=count, loss_columns=0, work_size=count + 1, memo_size=count, scratch_columns=count
+                width=count,
+                loss_columns=0,
+                work_size=count + 1,
+                memo_size=count,
+                scratch_columns=count,
+                scratch_rows=2,
             )
         super().__init__(arms, horizon, **options)
         self._memory.work[RATE_FACTOR if count else exp3.RATE_FACTOR] = math.sqrt(2) if self.horizon else 1
@@ -117,16 +138,15 @@ class Exp4(Bandit):
             if advice is not None:
                 raise InputError("To give advice, say how many experts there are: Exp4(arms, experts=N).")
             return
-        slots = self._memory.slots
+        slots = self._memory.slots_in_order()
         try:
-            rows = np.asarray(advice, float)
+            rows = np.ascontiguousarray(advice, float)
         except (TypeError, ValueError):
             rows = np.zeros(0)
         if rows.shape != (self.experts, len(slots)):
             raise InputError(f"Pass advice= as {self.experts} rows, one an expert, of {len(slots)} numbers.")
-        if not (rows.min() >= 0 and abs(rows.sum(axis=1) - 1).max() < _SUM_TOLERANCE):
+        if not _store_advice(rows, slots, self._memory.table):
             raise InputError("Each expert's advice must be probabilities: none negative, and summing to 1.")
-        self._memory.table[np.fromiter(slots.values(), int, len(slots))] = rows.T
 
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {"experts": self.experts}

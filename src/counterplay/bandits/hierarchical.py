@@ -84,15 +84,18 @@ class HierarchicalExp3(Bandit):
 
     def __init__(self, arms: Arms, horizon: int | None = None, **options: Unpack[Options]) -> None:
         super().__init__(arms, horizon, **options)
-        for arm in self.arms:
-            _as_pair(arm)
+        for name in self.arms:
+            _as_pair(name)
 
     def update(self, decision: Any, reward: float | tuple[float, float]) -> bool:
         """`reward` is one number for both layers, or a pair with one for each."""
-        rewards = reward if isinstance(reward, tuple | list) else (reward, reward)
-        if len(rewards) != LAYERS:
+        if not isinstance(reward, (tuple, list)):
+            with self._lock:
+                self._memory.head["layer_gap"] = 0.0
+                return super().update(decision, reward)
+        if len(reward) != LAYERS:
             raise InputError(f"Give one reward, or one for each of the two layers, not {reward!r:.80}.")
-        first, second = map(self._checked, rewards)
+        first, second = map(self._checked, reward)
         low, high = self.reward_range
         with self._lock:
             self._memory.head["layer_gap"] = (second - first) / (high - low)
@@ -100,7 +103,7 @@ class HierarchicalExp3(Bandit):
 
     def add_arm(self, arm: Any) -> None:
         """A half that is new starts level with the best of its layer."""
-        super().add_arm(_as_pair(arm))
+        super().add_arm(_as_pair(as_name(arm)))
 
     def _refresh(self) -> None:
         names: list[Any] = self._memory.names
@@ -116,8 +119,7 @@ class HierarchicalExp3(Bandit):
         super()._refresh()
 
 
-def _as_pair(arm: Any) -> Arm:
-    name = as_name(arm)
+def _as_pair(name: Arm) -> Arm:
     if not (isinstance(name, tuple) and len(name) == LAYERS):
-        raise InputError(f"Arms must be pairs, as from itertools.product(holes, moments), not {arm!r:.80}.")
+        raise InputError(f"Arms must be pairs, as from itertools.product(holes, moments), not {name!r:.80}.")
     return name

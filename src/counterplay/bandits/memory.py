@@ -34,6 +34,7 @@ class Memory:
         self.names = names  # By slot.
         self.slots = {name: slot for slot, name in enumerate(names)}  # In the order added.
         self.offered: tuple[Arm, ...] | None = None  # The arms in `awake`, while it is up to date.
+        self._order: np.ndarray | None = None
         self._heads = np.zeros(1, HEAD)
         self.head: Any = self._heads[0]
         self.address = self._heads.ctypes.data
@@ -115,12 +116,17 @@ class Memory:
         self.offered = itemgetter(*slots)(names) if count > 1 else (names[slots[0]],)
         return count
 
-    def chances(self) -> list[float]:
-        """By slot, after `weigh`."""
-        count, awake_count = len(self.names), self.head["awake_count"]
-        if not awake_count:
-            return self._scratch[:count].tolist()
-        return np.bincount(self.awake[:awake_count], self._scratch[:awake_count], count).tolist()
+    def slots_in_order(self) -> np.ndarray:
+        if self._order is None:
+            self._order = np.fromiter(self.slots.values(), np.int64, len(self.slots))
+        return self._order
+
+    def chances(self) -> dict[Arm, float]:
+        """After `weigh`."""
+        by_slot: np.ndarray = self._scratch
+        if count := self.head["awake_count"]:
+            by_slot = np.bincount(self.awake[:count], by_slot[:count], len(self.names))
+        return dict(zip(self.slots, by_slot[self.slots_in_order()].tolist(), strict=True))
 
     def export(self) -> dict[str, np.ndarray]:
         packed = np.frombuffer(zlib.compress(self.unanswered.data, 1), np.uint8)
@@ -144,6 +150,7 @@ class Memory:
         bits = zlib.decompressobj().decompress(tensors["unanswered"].tobytes(), len(self.unanswered))
         self.unanswered[:] = np.frombuffer(bits, np.uint8).reshape(self.unanswered.shape)
         self.slots = {self.names[slot]: slot for slot in np.argsort(serials).tolist()}
+        self._order = None
 
     def _saved_arrays(self) -> dict[str, np.ndarray]:
         count = len(self.names)
@@ -179,6 +186,6 @@ class Memory:
         self._awake = awake.data.cast("B").cast("q")
 
     def _recount(self) -> None:
-        self.offered = None
+        self.offered = self._order = None
         self.head["count"], self.head["awake_count"] = len(self.names), 0
         self.head["tree_size"] = self._tree_size(len(self.names))

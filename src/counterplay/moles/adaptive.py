@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from counterplay.bandits import vectors
 from counterplay.core.compiling import kernel
 from counterplay.core.streams import random_below
 from counterplay.moles.board import Adversary, Board, place_mole
@@ -28,10 +29,9 @@ def hide_from_recent_strikes(board: Board) -> None:
 
 @kernel
 def hide_from_likely_strikes(board: Board) -> None:
-    least, ties = np.inf, 0
-    for chance in board.chances:
-        ties = 1 if chance < least else ties + (chance == least)
-        least = min(least, chance)
+    least, ties = vectors.least(board.chances), 0
+    for hole in range(board.head.holes):
+        ties += board.chances[hole] == least
     skips = random_below(board.head, ties)
     for hole in range(board.head.holes):
         skips -= board.chances[hole] == least
