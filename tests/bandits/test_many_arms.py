@@ -99,13 +99,23 @@ def test_shared_patches_follow_changing_arms_and_leave_out_unavailable_ones():
             )
 
 
-def test_an_answer_uses_its_own_available_arms_whatever_was_offered_since():
-    prompt, distracted = bandits.Exp3(300, seed=0), bandits.Exp3(300, seed=0)
-    available = [*range(250, 50, -1), 60, 60]
-    decision = prompt.choose(available)
-    assert decision.available == tuple(range(51, 251))
-    prompt.update(decision, 1.0)
-    decision = distracted.choose(available)
-    distracted.probabilities(range(200))
-    distracted.update(decision, 1.0)
-    assert distracted.to_bytes() == prompt.to_bytes()
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda bandit, earlier: None,
+        lambda bandit, earlier: bandit.probabilities(bandit.arms[:120]),
+        lambda bandit, earlier: bandit.update(earlier, 1.0),
+        lambda bandit, earlier: bandit.remove_arm((0, 0)),
+        lambda bandit, earlier: (bandit.remove_arm((0, 0)), bandit.update(earlier, 1.0)),
+    ],
+)
+def test_the_latest_decision_counts_as_its_copy_does_whatever_came_between(make, meanwhile):
+    states = []
+    for passed_back in (lambda decision: decision, list):
+        bandit = make(150, **({"sized_for": 10**5} if make.name == "history" else {}))
+        earlier, decision = bandit.choose(bandit.arms[1:9]), bandit.choose([*bandit.arms[:9:-1], (60, 0)])
+        assert decision.available == tuple(bandit.arms[10:])
+        meanwhile(bandit, earlier)
+        assert bandit.update(passed_back(decision), 1.0)
+        states.append(bandit.to_bytes())
+    assert states[0] == states[1]

@@ -4,13 +4,14 @@ import os
 import threading
 import zlib
 from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypedDict
 
 from counterplay.bandits import checks, storage
 from counterplay.bandits.checks import Arm, Arms
 from counterplay.bandits.decision import Decision, as_decision
-from counterplay.bandits.ledger import COUNTED, FOREIGN, IGNORED, SEAL_LIMIT, issue, settle
+from counterplay.bandits.ledger import COUNTED, FOREIGN, IGNORED, SEAL_LIMIT, Ticket, issue, settle
 from counterplay.bandits.memory import Layout, Memory
 from counterplay.bandits.rounds import REFRESH, WEIGH, compile_rules, run
 from counterplay.bandits.state import Rules
@@ -21,6 +22,8 @@ from counterplay.core.whole_numbers import as_whole
 
 _STREAM_PURPOSE = zlib.crc32(b"bandit")
 _new_tuple = tuple.__new__
+_NO_DECISION = object()
+_FOREIGN = "This decision was altered or is another learner's. Pass back all of it, as it came."
 
 
 class Options(TypedDict, total=False):
@@ -72,6 +75,10 @@ class Bandit:
         self._lock = threading.RLock()
         self._memory = Memory(names, self._layout, self.max_delay)
         self._arms_changed = True
+        # The last decision and its ticket. While memory still holds its memo and available arms, its
+        # answer needs no checking.
+        self._latest: object = _NO_DECISION
+        self._ticket: Ticket = 0, 0, 0.0, 0, 0
         head = self._memory.head
         head["stream"], head["key"] = stream, key ^ zlib.crc32(type(self).__name__.encode())
         head["plan"] = (self._uses_horizon and self.horizon) or len(names)
@@ -97,14 +104,19 @@ class Bandit:
         """Draws an arm, from among `available` if that is given."""
         memory = self._memory
         with self._lock:
-            awake_count, awake = 0, None
+            awake_count, awake, self._latest = 0, None, _NO_DECISION
             if self._arms_changed:
                 self._refresh()
             if available is not None:
-                awake_count, awake = memory.offer(available), memory.offered
-            slot, probability, number, seal = issue(memory.address, awake_count)
+                slots = memory.slots_of(available)
+                if awake_count := memory.wake(slots):
+                    names = itemgetter(*slots)(memory.names)
+                    awake = names if awake_count > 1 else (names,)
+            _, slot, probability, number, seal = self._ticket = issue(memory.address, awake_count)
             memo = tuple(memory.memo.tolist()) if memory.memo_size else ()
-            return _new_tuple(Decision, (memory.names[slot], probability, number, seal, awake, memo))
+            decision = _new_tuple(Decision, (memory.names[slot], probability, number, seal, awake, memo))
+            self._latest = decision
+            return decision
 
     def update(self, decision: Any, reward: float) -> bool:
         """Answers a decision, at any time and in any order. An error changes nothing.
@@ -115,35 +127,15 @@ class Bandit:
         low, high = self.reward_range
         if (type(reward) is not float and type(reward) is not int) or not low <= reward <= high:
             reward = self._checked(reward)
-        scaled = (reward - low) / (high - low)
-        arm, probability, number, seal, awake, memo = (
-            decision if type(decision) is Decision else as_decision(decision)
-        )
-        memory = self._memory
         with self._lock:
-            if self._arms_changed:
-                self._refresh()
-            try:
-                slot = memory.slots.get(arm, -1)
-                awake_count = 0 if awake is None else memory.offer_again(arm, awake)
-                is_sound = type(number) is type(seal) is int and type(probability) is float
-                if len(memo) != memory.memo_size or not 0 <= number | seal < SEAL_LIMIT:
-                    is_sound = False
-                elif memo:
-                    memory.memo[:] = memo
-            except (TypeError, ValueError):
-                is_sound = False
-            outcome = FOREIGN
-            if is_sound:
-                outcome = settle(memory.address, awake_count, slot, probability, number, seal, scaled)
-            elif repr(tidied := as_decision(decision)) != repr(decision):
-                return Bandit.update(self, tidied, reward)
+            is_latest = decision is self._latest and not self._arms_changed
+            awake_count, slot, probability, number, seal = self._ticket if is_latest else self._read(decision)
+            scaled = (reward - low) / (high - low)
+            outcome = settle(self._memory.address, awake_count, slot, probability, number, seal, scaled)
         if outcome <= IGNORED:
             return outcome == COUNTED
         if outcome == FOREIGN:
-            raise InputError(
-                "This decision was altered or is another learner's. Pass back all of it, as it came."
-            )
+            raise InputError(_FOREIGN)
         raise InputError(f"Decision {number} was made after this learner was saved, so it cannot be counted.")
 
     def probabilities(self, available: Iterable[Any] | None = None) -> dict[Any, float]:
@@ -151,7 +143,7 @@ class Bandit:
         memory = self._memory
         with self._lock:
             address = self.address()
-            memory.head["awake_count"] = 0 if available is None else memory.offer(available)
+            memory.head["awake_count"] = 0 if available is None else memory.wake(memory.slots_of(available))
             run(address, WEIGH)
             return memory.chances()
 
@@ -187,6 +179,7 @@ class Bandit:
 
     def address(self) -> int:
         """Where compiled code finds this learner, ready for `rounds.perform`. It takes no lock."""
+        self._latest = _NO_DECISION
         if self._arms_changed:
             self._refresh()
         return self._memory.address
@@ -205,6 +198,27 @@ class Bandit:
         """Put off until needed, so that changing many arms in a row costs O(K) once."""
         run(self._memory.address, REFRESH)
         self._arms_changed = False
+
+    def _read(self, decision: Any) -> Ticket:
+        """Also puts the decision's memo and available arms in memory."""
+        arm, probability, number, seal, awake, memo = (
+            decision if type(decision) is Decision else as_decision(decision)
+        )
+        memory, self._latest = self._memory, _NO_DECISION
+        if self._arms_changed:
+            self._refresh()
+        try:
+            is_plain = type(number) is type(seal) is int and type(probability) is float
+            if is_plain and len(memo) == memory.memo_size and 0 <= number | seal < SEAL_LIMIT:
+                if memo:
+                    memory.memo[:] = memo
+                awake_count = 0 if awake is None else memory.wake(memory.surviving([arm, *awake]))
+                return awake_count, memory.slots.get(arm, -1), probability, number, seal
+        except (TypeError, ValueError):
+            pass
+        if repr(tidied := as_decision(decision)) != repr(decision):
+            return self._read(tidied)
+        raise InputError(_FOREIGN)
 
     def _checked(self, reward: Any) -> float:
         low, high = self.reward_range

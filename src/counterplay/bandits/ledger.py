@@ -14,11 +14,12 @@ from counterplay.core.compiling import Record, entry, inlined
 COUNTED, IGNORED, FOREIGN, NOT_YET_MADE = range(4)
 # Seals and decision numbers stay below this, so any JSON reader keeps them exact.
 SEAL_LIMIT = 2**52
+# A decision as compiled code knows it: `awake_count`, slot, probability, number and seal.
+Ticket = tuple[int, int, float, int, int]
 
 
 @entry
-def issue(address: int, awake_count: int) -> tuple[int, float, int, int]:
-    """The next decision's slot, probability, number and seal."""
+def issue(address: int, awake_count: int) -> Ticket:
     head = head_at(address)
     state = State(head, *arrays_of(head))
     head.awake_count = awake_count
@@ -26,7 +27,7 @@ def issue(address: int, awake_count: int) -> tuple[int, float, int, int]:
     bits, byte, bit = _unanswered_bit(head)
     bits[byte] |= bit
     seal = (_digest(state) + state.arms[head.slot].serial) % SEAL_LIMIT
-    return head.slot, head.probability, head.number, seal
+    return awake_count, head.slot, head.probability, head.number, seal
 
 
 @entry

@@ -3,7 +3,6 @@
 import zlib
 from array import array
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +32,6 @@ class Memory:
         self._check_room(len(names))
         self.names = names  # By slot.
         self.slots = {name: slot for slot, name in enumerate(names)}  # In the order added.
-        self.offered: tuple[Arm, ...] | None = None  # The arms in `awake`, while it is up to date.
         self._order: np.ndarray | None = None
         self._heads = np.zeros(1, HEAD)
         self.head: Any = self._heads[0]
@@ -79,8 +77,8 @@ class Memory:
             raise InputError(f"There is no arm {name!r}. Add it with add_arm, or see `arms`.")
         return slot
 
-    def offer(self, available: Any) -> int:
-        """Makes only these arms available, and returns the head's `awake_count` for that."""
+    def slots_of(self, available: Any) -> list[int]:
+        """Sorted, so that neither the order nor repeats matter."""
         if type(available) is not list:
             if isinstance(available, str | bytes) or not hasattr(available, "__iter__"):
                 raise InputError(f"`available` must be a list of arms, not {available!r:.80}.")
@@ -90,31 +88,20 @@ class Memory:
         if type(available[0]) is bool and type(self.names[0]) is not bool:
             raise InputError("`available` must name the arms, and is not a mask of True and False.")
         try:
-            return self._wake(map(self.slots.__getitem__, available), len(available))
+            if len(available) <= _FEW_ARMS:
+                return sorted(set(map(self.slots.__getitem__, available)))
+            ordered = np.sort(np.fromiter(map(self.slots.__getitem__, available), np.int64, len(available)))
+            return ordered[np.diff(ordered, prepend=-1) > 0].tolist()
         except (KeyError, TypeError):
-            return self._wake(map(self.slot_of, available), len(available))
+            return sorted(set(map(self.slot_of, available)))
 
-    def offer_again(self, arm: Arm, available: tuple[Arm, ...]) -> int:
-        """The same for a decision's arms, less any that have been removed since."""
-        if available is self.offered and arm in available:
-            return len(available)
-        slots = [slot for slot in map(self.slots.get, (arm, *available)) if slot is not None]
-        return self._wake(slots, len(slots)) if slots else 0
+    def wake(self, slots: list[int]) -> int:
+        """Makes only these slots available, and returns the head's `awake_count` for that."""
+        self._awake[: len(slots)] = array("q", slots)
+        return len(slots) % len(self.names)
 
-    def _wake(self, given: Iterable[int], count: int) -> int:
-        """In order of slot, so that neither the caller's order nor repeats matter."""
-        if count <= _FEW_ARMS:
-            slots = sorted(set(given))
-        else:
-            ordered = np.sort(np.fromiter(given, np.int64, count))
-            slots = ordered[np.diff(ordered, prepend=-1) > 0].tolist()
-        count, names = len(slots), self.names
-        self.offered = None
-        if count == len(names):
-            return 0
-        self._awake[:count] = array("q", slots)
-        self.offered = itemgetter(*slots)(names) if count > 1 else (names[slots[0]],)
-        return count
+    def surviving(self, names: Iterable[Arm]) -> list[int]:
+        return sorted({slot for slot in map(self.slots.get, names) if slot is not None})
 
     def slots_in_order(self) -> np.ndarray:
         if self._order is None:
@@ -186,6 +173,6 @@ class Memory:
         self._awake = awake.data.cast("B").cast("q")
 
     def _recount(self) -> None:
-        self.offered = self._order = None
+        self._order = None
         self.head["count"], self.head["awake_count"] = len(self.names), 0
         self.head["tree_size"] = self._tree_size(len(self.names))

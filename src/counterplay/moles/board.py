@@ -22,7 +22,6 @@ HEAD = np.dtype(
         *[(name, np.int64) for name in _SIZES],
         ("round", np.int64),  # Rounds played.
         ("last_strike", np.int64),  # -1 before the first.
-        ("last_reward", np.float64),
         ("last_hole", np.int64),  # Where the last mole was, or `holes` if there was none.
         ("mole_count", np.int64),
         *[(name, np.int64) for name in ("routine", "moles_at", "chances_at", "memory_at", "memory_size")],

@@ -46,7 +46,7 @@ def play(address: int, rounds: int, given_strike: int, weighs: bool) -> int:
             _answer(score, head, moles, strike, reward)
         _extend_plans(plans, moles, head.mole_count)
         score.hits += reward
-        head.last_strike, head.last_reward = strike, reward
+        head.last_strike = strike
         head.last_hole = moles[0].arm if head.mole_count else head.arms
         if head.slots > 1:
             head.last_hole //= head.slots
