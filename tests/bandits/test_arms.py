@@ -132,6 +132,12 @@ def test_names_and_availability_come_in_many_forms():
     assert bandit.choose(bandit.arms).available is None
 
 
+def test_a_decision_read_back_from_a_table_counts():
+    bandit = Exp3(3)
+    decision = bandit.choose()
+    assert bandit.update(decision._replace(arm=np.int8(decision.arm), number=np.int32(decision.number)), 1.0)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -161,6 +167,10 @@ def test_names_and_availability_come_in_many_forms():
         (lambda: bandits.ContextualExp3(2, contexts=2).choose(), "context="),
         (lambda: bandits.HierarchicalExp3(4), "pairs"),
         (lambda: bandits.SharedExp3(3, neighbours=[(0, 7)]), "pairs"),
+        (lambda: bandits.SharedExp3(3, room=1.5), "room must be a whole number"),
+        (lambda: Exp3(3).regret_bound(-1), "number of rounds"),
+        (lambda: bandits.Exp3IX(3).regret_bound(math.nan), "number of rounds"),
+        (lambda: bandits.Exp3IX(3).regret_bound(10, delta=0), "delta"),
         (lambda: bandits.Exp4(2).choose(advice=[[1, 0]]), "experts=N"),
         (lambda: bandits.Exp4(2, experts=2).choose(), "2 rows"),
         (lambda: bandits.Exp4(2, experts=1).choose(advice=[[0.5, 0.6]]), "summing to 1"),

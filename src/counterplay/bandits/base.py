@@ -163,7 +163,8 @@ class Bandit:
 
         None where this tuning has no such proof.
         """
-        return None
+        checks.check_rounds(rounds)
+        return self._regret_bound(rounds)
 
     def to_bytes(self) -> bytes:
         """The whole state, random stream included. `from_bytes` restores it."""
@@ -189,6 +190,9 @@ class Bandit:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} with {self.arm_count:,} arms after {self.rounds:,} rounds>"
+
+    def _regret_bound(self, rounds: int) -> float | None:
+        return None
 
     def _settings(self) -> dict[str, Any]:
         """The constructor's keywords."""
@@ -230,7 +234,7 @@ class Bandit:
 
 def from_bytes(data: bytes) -> Any:
     """The learner that `to_bytes` described. It continues exactly as the original would."""
-    return _restore(bytes(data), "These bytes")
+    return _restore(bytes(memoryview(data)), "These bytes")
 
 
 def load(path: str | os.PathLike[str]) -> Any:

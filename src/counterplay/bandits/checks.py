@@ -46,6 +46,10 @@ def as_reward_range(given: Any) -> tuple[float, float]:
     return low, high
 
 
+def check_rounds(rounds: Any) -> None:
+    check_range("The number of rounds", rounds, 0, MAX_ROUNDS)
+
+
 def as_seed(seed: Any) -> int:
     """`seed`, or a fresh one from the operating system for None."""
     return as_whole("The seed", np.random.SeedSequence().entropy if seed is None else seed, 0, 2**128)

@@ -65,7 +65,7 @@ class ContextualExp3(Bandit):
             self._enter(context)
             return super().probabilities(available)
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         """Holds against the best arm for each context."""
         return 2 * math.sqrt(len(self._columns) * rounds * self.arm_count * math.log(self.arm_count))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from counterplay.bandits import vectors, weights
 from counterplay.bandits.base import Bandit, Options
-from counterplay.bandits.checks import Arms, as_share
+from counterplay.bandits.checks import Arms, as_share, check_rounds
 from counterplay.bandits.memory import Layout
 from counterplay.bandits.state import LOSS, Rules, State
 from counterplay.core.compiling import inlined, kernel
@@ -115,7 +115,7 @@ class Exp3(Bandit):
         work = self._memory.work
         work[GAMMA], work[EXPLORES], work[RATE_FACTOR] = self.gamma or 0, bool(self.gamma or self.horizon), 1
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         count = self.arm_count
         if self.gamma:
             return count * math.log(count) / self.gamma + 1.5 * self.gamma * rounds
@@ -144,7 +144,8 @@ class Exp3IX(Bandit):
 
     def regret_bound(self, rounds: int, delta: float = 0.05) -> float | None:
         """Holds with probability 1 - `delta`."""
-        count = self.arm_count
+        check_rounds(rounds)
+        count, delta = self.arm_count, as_share("delta", delta)
         if self.horizon and rounds > self.horizon:
             return None
         size = 2 * self.horizon * count if self.horizon else 4 * EPOCH_COST**2 * rounds * count

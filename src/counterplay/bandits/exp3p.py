@@ -64,7 +64,7 @@ class Exp3P(Bandit):
         super().__init__(arms, horizon, **options)
         self._memory.work[DELTA] = self.delta
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         """Holds with probability 1 - `delta`."""
         if not self.horizon or rounds > self.horizon:
             return None

@@ -124,7 +124,7 @@ class Exp3S(Bandit):
         super().__init__(arms, horizon, **options)
         self._memory.work[SEGMENTS] = self.segments
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         """Holds against the best plan of `segments` stretches, each on one arm."""
         if not self.horizon or rounds > self.horizon:
             return None

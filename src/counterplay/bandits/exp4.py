@@ -126,7 +126,7 @@ class Exp4(Bandit):
             self._take(advice)
             return super().probabilities(available)
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         """Holds against the best expert."""
         size = self.arm_count * math.log(self.experts or self.arm_count)
         if not self.horizon:

@@ -17,6 +17,7 @@ from counterplay.bandits.scratch import chances_of, read_column, row_address, ro
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.errors import InputError
+from counterplay.core.whole_numbers import as_whole
 
 MAX_NEIGHBOURS = 26
 # Columns of the table: the losses of the arm's two experts, then the slots of its patch, which is
@@ -129,7 +130,8 @@ class SharedExp3(Bandit):
                 self._join(as_name(one), as_name(other))
         except (KeyError, TypeError, ValueError):
             raise InputError("`neighbours` must list pairs of this learner's arms.") from None
-        self._room = max(_LEAST_ROOM, room or 0, *map(len, self._neighbours.values()))
+        room = 0 if room is None else as_whole("room", room, 0, MAX_NEIGHBOURS)
+        self._room = max(_LEAST_ROOM, room, *map(len, self._neighbours.values()))
         if self._room > MAX_NEIGHBOURS:
             raise InputError(f"An arm may have at most {MAX_NEIGHBOURS} neighbours, not {self._room}.")
         self._layout = Layout(width=PATCH + 1 + self._room, loss_columns=2, scratch_rows=3)
@@ -154,7 +156,7 @@ class SharedExp3(Bandit):
             for other in self._neighbours.pop(as_name(arm)):
                 del self._neighbours[other][as_name(arm)]
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         if self.horizon and rounds > self.horizon:
             return None
         size = (self.horizon or rounds) * self.arm_count * math.log(2 * self.arm_count)

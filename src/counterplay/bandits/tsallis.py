@@ -60,5 +60,5 @@ class TsallisINF(Bandit):
     _rules = Rules(weigh, weights.WEIGH_THEN_DRAW, learn)
     _uses_horizon = False
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         return 4 * math.sqrt(self.arm_count * rounds) + 1

@@ -117,6 +117,7 @@ class Outguesser:
 
         Holds over the first `rounds` rounds, if each is observed before the next is chosen.
         """
+        checks.check_rounds(rounds)
         allowed = mixing.OPENING_BALANCE + 2 * mixing.ALLOWANCE * math.sqrt(rounds)
         return allowed * (float(self._payoff.max()) - float(self._payoff.min()))
 
@@ -179,7 +180,7 @@ class Outguesser:
 
 def from_bytes(data: bytes) -> Outguesser:
     """The player that `to_bytes` described. It continues exactly as the original would."""
-    return _restore(bytes(data), "These bytes")
+    return _restore(bytes(memoryview(data)), "These bytes")
 
 
 def load(path: str | os.PathLike[str]) -> Outguesser:

@@ -101,7 +101,7 @@ class HistoryBandit(Bandit):
             moves[moves == freed] = -1
             moves[moves == len(self._memory.names)] = freed
 
-    def regret_bound(self, rounds: int) -> float | None:
+    def _regret_bound(self, rounds: int) -> float | None:
         count = self.arm_count
         return 2 * EPOCH_COST * math.sqrt(rounds * count * math.log((MODEL_ODDS + 1) * count))
 
