@@ -77,6 +77,14 @@ def changing(bandit: bandits.Bandit) -> Work:
     return work
 
 
+def all_unlike(kind: type[bandits.Bandit], size: int) -> Work:
+    """Every arm has been played, and no two have paid the same."""
+    bandit, fraction = make(kind, size), random.Random(4).random
+    for arm in bandit.arms:
+        bandit.update(bandit.choose([arm]), fraction())
+    return prompt(bandit)
+
+
 def advised(size: int) -> Work:
     bandit, steps = bandits.Exp4(size, experts=EXPERTS, seed=0), steps_a_call(size)
     advice = np.random.default_rng(0).dirichlet(np.ones(size), EXPERTS)
@@ -164,6 +172,9 @@ def rows() -> Iterator[Row]:
                 peer = fastest_peer(kind.__name__, size, cases[case]) if case in cases else None
                 yield Row(kind.__name__, f"{size:,} arms{case}", cost, "step", peer or own)
         usual = Yardstick("our Exp3", exp3[""])
+        for kind in (bandits.UCB1, bandits.Thompson):  # Like or untried arms save them work.
+            cost, peer = seconds_each(all_unlike(kind, size), SPELL), fastest_peer(kind.__name__, size)
+            yield Row(f"{kind.__name__}, no two arms alike", f"{size:,} arms", cost, "step", peer or usual)
         yield Row(
             f"Exp4 with {EXPERTS} experts",
             f"{size:,} arms",
