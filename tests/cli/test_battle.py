@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import counterplay
+from counterplay.tanks import match
 from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.engine.setup import Conditions
@@ -44,6 +46,27 @@ def test_the_seed_alone_decides_the_result():
 def test_a_long_battle_is_counted_whole():
     result = counterplay.battle("Walls", "Fire", rounds=530, battle_rounds=250)
     assert result.tally[:, 0, 0].tolist() == [250, 250, 30]
+
+
+@pytest.mark.parametrize(("side", "battle_rounds"), [("Walls", 1), ("Walls", 30), ("Walls+Crazy", 3)])
+def test_a_long_match_pools_its_battles_and_loses_none(monkeypatch, side, battle_rounds):
+    def play(threads):
+        rounds = 23 * battle_rounds - battle_rounds // 2
+        return counterplay.battle(side, "Fire", rounds=rounds, battle_rounds=battle_rounds, threads=threads)
+
+    monkeypatch.setattr(match, "_SEEDS_PER_BLOCK", 7)
+    apart = play(1)
+    monkeypatch.setattr(match, "MAX_TALLY_ROWS", 5)
+    pooled = play(1)
+    assert pooled.tally == pytest.approx(np.add.reduceat(apart.tally, range(0, 23, 5)))
+    assert pooled.tally.tolist() == play(3).tally.tolist()
+    assert (pooled.to_json()["battles"], pooled.picks[0].tolist()) == (23, apart.picks[0].tolist())
+
+
+def test_every_battle_has_a_seed_of_its_own_whatever_the_matchs_length():
+    seeds = match.battle_seeds(0, 25_000)
+    assert len(set(seeds)) == 25_000
+    assert match.battle_seeds(0, 10**7, slice(9_990, 20_010)).tolist() == seeds[9_990:20_010].tolist()
 
 
 def test_a_melee_of_ten(cli):

@@ -1,6 +1,8 @@
 """Playing many battles between the same sides, on all cores."""
 
+import functools
 import threading
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -16,6 +18,10 @@ from counterplay.tanks.sides import Selector, Side
 
 BATTLE_ROUNDS = 10
 MAX_ROUNDS = 10_000_000
+# A longer match pools neighbouring battles in its tally, so that memory does not grow with the rounds.
+MAX_TALLY_ROWS = 10_000
+_SEEDS_PER_BLOCK = 10_000
+_LATER_BLOCKS = zlib.crc32(b"battles")
 # Enough to hide Python's share of the work, and few enough that Ctrl-C is prompt.
 _ROUNDS_PER_CALL = 100
 
@@ -30,51 +36,85 @@ def play_match(
     progress: Callable[[int], object] = lambda rounds: None,
 ) -> BattleResult:
     """`rounds` in all, as battles of `battle_rounds`. `progress` is told of each few rounds played."""
-    seeds = match_seeds(seed, rounds, battle_rounds)
+    battles = count_battles(rounds, battle_rounds)
+    rounds, battle_rounds = int(rounds), int(battle_rounds)
+    per_row = -(-battles // MAX_TALLY_ROWS)
+    row_rounds = per_row * battle_rounds
+    tally = np.zeros((-(-battles // per_row), len(sides), COLUMNS))
     template = Arenas([side.teams[0] for side in sides], conditions)
-    tally = np.zeros((len(seeds), len(sides), COLUMNS))
     changing = any(len(side.teams) > 1 for side in sides)
-    per_job = max(1, min(_ROUNDS_PER_CALL // battle_rounds, len(seeds) // (4 * thread_count(threads))))
+    per_job = max(1, min(_ROUNDS_PER_CALL // row_rounds, len(tally) // (4 * thread_count(threads))))
     per_job = 1 if changing else per_job
     stop = threading.Event()
 
-    def play(first: int) -> list[np.ndarray]:
-        arenas, own_seeds = template.copy(), seeds[first : first + per_job]
-        count = min(len(own_seeds) * battle_rounds, rounds - first * battle_rounds)
+    def play(first_row: int) -> list[np.ndarray]:
+        count = min(per_job * row_rounds, rounds - first_row * row_rounds)
+        seeds = battle_seeds(seed, battles, slice(first_row * per_row, (first_row + per_job) * per_row))
         picks = [np.zeros(len(side.teams), int) for side in sides]
-
-        def play_next(wanted: int) -> np.ndarray:
-            return tally_rounds(play_rounds(arenas, own_seeds, wanted, battle_rounds), arenas.sides)
-
-        parts: Iterator[np.ndarray] = (
-            play_next(min(_ROUNDS_PER_CALL, count - done)) for done in range(0, count, _ROUNDS_PER_CALL)
-        )
-        if changing:
-            parts = play_changing_sides(sides, arenas, int(own_seeds[0]), count, lambda: play_next(1), picks)
-        for part in parts:
-            sums = np.add.reduceat(part, range(0, len(part), battle_rounds))
-            tally[first : first + len(sums)] += sums
+        for part in (
+            _play_line_ups(sides, template, seeds, count, battle_rounds, picks)
+            if changing
+            else _play_fixed_sides(template.copy(), seeds, count, battle_rounds)
+        ):
+            sums = np.add.reduceat(part, range(0, len(part), row_rounds))
+            tally[first_row : first_row + len(sums)] += sums
             progress(len(part))
             if stop.is_set():
                 break
         return picks
 
-    picks = map_in_threads(play, range(0, len(seeds), per_job), threads, stop)
-    return BattleResult(
-        [side.name for side in sides], tally, [np.sum(column, axis=0) for column in zip(*picks, strict=True)]
-    )
+    picks = zip(*map_in_threads(play, range(0, len(tally), per_job), threads, stop), strict=True)
+    return BattleResult([side.name for side in sides], tally, [np.sum(one, axis=0) for one in picks], battles)
+
+
+def _play_fixed_sides(
+    arenas: Arenas, seeds: np.ndarray, rounds: int, battle_rounds: int
+) -> Iterator[np.ndarray]:
+    for done in range(0, rounds, _ROUNDS_PER_CALL):
+        unused = seeds[-(-done // battle_rounds) :]
+        played = play_rounds(arenas, unused, min(_ROUNDS_PER_CALL, rounds - done), battle_rounds)
+        yield tally_rounds(played, arenas.sides)
+
+
+def _play_line_ups(
+    sides: Sequence[Side],
+    template: Arenas,
+    seeds: np.ndarray,
+    rounds: int,
+    battle_rounds: int,
+    picks: Sequence[np.ndarray],
+) -> Iterator[np.ndarray]:
+    def play_round() -> np.ndarray:
+        return tally_rounds(play_rounds(arenas, seed, 1, battle_rounds), arenas.sides)
+
+    for number, seed in enumerate(seeds[:, None]):
+        arenas, count = template.copy(), min(battle_rounds, rounds - number * battle_rounds)
+        yield from play_changing_sides(sides, arenas, int(seed[0]), count, play_round, picks)
+
+
+def count_battles(rounds: int, battle_rounds: int) -> int:
+    check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
+    check_range("The number of rounds in a battle", battle_rounds, 1, MAX_ROUNDS)
+    return -(-int(rounds) // int(battle_rounds))
 
 
 def match_seeds(seed: int, rounds: int, battle_rounds: int) -> np.ndarray:
     """A seed for each battle of a match, once its length proves possible."""
-    check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
-    check_range("The number of rounds in a battle", battle_rounds, 1, MAX_ROUNDS)
-    return battle_seeds(seed, -(-rounds // battle_rounds))
+    return battle_seeds(seed, count_battles(rounds, battle_rounds))
 
 
-def battle_seeds(seed: int, battles: int) -> np.ndarray:
+def battle_seeds(seed: int, battles: int, part: slice = slice(None)) -> np.ndarray:
+    """A seed for each battle, or for a part of them. More battles only append to the list."""
     check_range("The seed", seed, 0, 2**64 - 1)
-    return stream_seeds(seed, battles)
+    first, end, _ = part.indices(battles)
+    starts = range(first - first % _SEEDS_PER_BLOCK, end, _SEEDS_PER_BLOCK)
+    blocks = [_seed_block(seed, start, min(_SEEDS_PER_BLOCK, battles - start)) for start in starts]
+    return np.concatenate(blocks)[first - starts[0] : end - starts[0]]
+
+
+@functools.lru_cache(maxsize=4)
+def _seed_block(seed: int, start: int, size: int) -> np.ndarray:
+    return stream_seeds(seed, size, _LATER_BLOCKS, start) if start else stream_seeds(seed, size)
 
 
 def play_changing_sides(

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from counterplay.core.errors import check_range, match_name
 from counterplay.core.intervals import Estimate, ratio_interval
+from counterplay.core.whole_numbers import require_whole
 from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.state import SCORE
 
@@ -46,13 +48,6 @@ def tally_rounds(rounds: np.ndarray, sides: Sequence[int]) -> np.ndarray:
     return tally
 
 
-def ratio_terms(tally: np.ndarray, side: int, measure: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each measure is the sum of the first over the sum of the second."""
-    if measure == "score_share":
-        return tally[:, side, POINTS], tally[..., POINTS].sum(axis=1)
-    return tally[:, side, _PER_ROUND[measure]], tally[:, side, ROUNDS]
-
-
 @dataclass(frozen=True)
 class SideResult:
     """`score` and what follows it are means per round. `paper_score` leaves out kill and ram points."""
@@ -69,8 +64,9 @@ class SideResult:
 @dataclass(frozen=True, eq=False)
 class BattleResult:
     names: Sequence[str]
-    tally: np.ndarray  # [battles, sides, columns]
+    tally: np.ndarray  # [rows, sides, columns]; a row is a battle or, in a long match, a few in a row
     picks: Sequence[np.ndarray] = ()  # for each side, the rounds that each of its teams played
+    battles: int | None = None  # if not one for each row
 
     @property
     def rounds(self) -> int:
@@ -89,7 +85,10 @@ class BattleResult:
 
     def estimate(self, side: int, measure: str) -> Estimate:
         """With a 95% interval over battles, cut to the values that are possible."""
-        mean, low, high = ratio_interval(*ratio_terms(self.tally, side, measure))
+        require_whole(side=side)
+        check_range("The number of a side", side, -len(self.names), len(self.names) - 1)
+        measure = match_name(measure, MEASURES, "measure")
+        mean, low, high = ratio_interval(*self._terms(int(side), measure))
         if low is None or high is None:
             return Estimate(mean, None, None)
         if measure == "win_rate" and low == high:
@@ -106,8 +105,19 @@ class BattleResult:
             side["intervals"] = {measure: self.estimate(number, measure)[1:] for measure in MEASURES}
             if self.picks and len(self.picks[number]) > 1:
                 side["rounds_by_team"] = self.picks[number].tolist()
-        return {"rounds": self.rounds, "battles": len(self.tally), "turns": self.turns, "sides": sides}
+        return {
+            "rounds": self.rounds,
+            "battles": self.battles or len(self.tally),
+            "turns": self.turns,
+            "sides": sides,
+        }
+
+    def _terms(self, side: int, measure: str) -> tuple[np.ndarray, np.ndarray]:
+        """Each measure is the sum of the first over the sum of the second."""
+        if measure == "score_share":
+            return self.tally[:, side, POINTS], self.tally[..., POINTS].sum(axis=1)
+        return self.tally[:, side, _PER_ROUND[measure]], self.tally[:, side, ROUNDS]
 
     def _mean(self, side: int, measure: str) -> float:
-        top, bottom = (terms.sum() for terms in ratio_terms(self.tally, side, measure))
+        top, bottom = (terms.sum() for terms in self._terms(side, measure))
         return float(top / bottom) if bottom else 0.0

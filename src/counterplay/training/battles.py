@@ -9,7 +9,7 @@ from counterplay.core.errors import InputError, match_name
 from counterplay.core.whole_numbers import require_whole, require_whole_or_none
 from counterplay.robocode.robots import names_java_robot, parse_real_side
 from counterplay.tanks.engine.setup import Conditions, Field, parse_field
-from counterplay.tanks.match import BATTLE_ROUNDS, play_match
+from counterplay.tanks.match import BATTLE_ROUNDS, count_battles, play_match
 from counterplay.tanks.scoring import BattleResult
 from counterplay.tanks.sides import Side
 from counterplay.training.entrants import parse_side
@@ -45,9 +45,10 @@ def battle(
     """
     require_whole(rounds=rounds, battle_rounds=battle_rounds, seed=seed)
     require_whole_or_none(threads=threads)
+    rounds, battle_rounds, seed = int(rounds), int(battle_rounds), int(seed)
     size = field if isinstance(field, tuple | list) else str(field)
-    conditions = Conditions(*parse_field(size), str(rules))
-    if match_name(str(engine), ENGINES, "engine") == "robocode":
+    conditions = Conditions(*parse_field(size), rules)
+    if match_name(engine, ENGINES, "engine") == "robocode":
         if replay is not None:
             raise InputError("Only the native engine records replays. Leave out --replay or --engine.")
         from counterplay.robocode.match import play_real_match
@@ -61,10 +62,10 @@ def battle(
 
         replay = check_replay_path(replay)
     parsed = [parse_side(side) for side in sides]
-    result = play_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress)
-    if replay is not None:
+    if replay is not None:  # First, so that a full disk costs no long battle its result.
+        count_battles(rounds, battle_rounds)
         _write_replay(replay, parsed, conditions, rounds, battle_rounds, seed)
-    return result
+    return play_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress)
 
 
 def _write_replay(
@@ -74,7 +75,9 @@ def _write_replay(
     from counterplay.tanks.recording import MAX_ROUNDS, MAX_TURNS, record_match
 
     most = 1 if is_animation(path) else MAX_ROUNDS
-    recording = record_match(sides, conditions, rounds, battle_rounds, seed, max_rounds=most)
+    recording = record_match(
+        sides, conditions, min(rounds, most * battle_rounds), battle_rounds, seed, max_rounds=most
+    )
     shown = len(recording["rounds"])
     write_replay(
         path,
