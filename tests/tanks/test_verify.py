@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
+from pydantic import ValidationError
 
 from counterplay.tanks import traces
 from counterplay.tanks.verify import verify
@@ -101,6 +102,17 @@ def test_an_unpacked_trace_saved_on_windows_is_read(tmp_path):
     text = gzip.decompress(BULLET_DUEL.read_bytes()).decode()
     (tmp_path / "a.JSON").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert verify(tmp_path / "a.JSON").mismatch is None
+
+
+@pytest.mark.parametrize("key", ["turns", "initial", "robots", "scores", "commands", "events", "bullets"])
+def test_a_list_of_faults_is_read_only_as_far_as_the_first(tmp_path, key):
+    """Each fault that is noted takes hundreds of times the memory of its text."""
+    path, _ = altered(
+        tmp_path, lambda trace: (trace if key in trace else trace["turns"][0]).update({key: [0] * 9})
+    )
+    with pytest.raises(ValidationError) as caught:
+        traces.Trace.model_validate_json(gzip.decompress(path.read_bytes()))
+    assert caught.value.error_count() == 1
 
 
 def test_a_trace_past_the_size_limit_is_refused(monkeypatch, cli):

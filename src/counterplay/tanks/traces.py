@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
@@ -13,10 +13,14 @@ from counterplay.tanks.engine.rules import MAX_BULLETS, MAX_TANKS
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 
+# Every list has a length and stops at its first fault, or a small file could unpack to millions of faults.
+Item = TypeVar("Item")
+PerRobot = Annotated[list[Item], Field(max_length=MAX_TANKS, fail_fast=True)]
+Several = Annotated[list[Item], Field(max_length=MAX_BULLETS, fail_fast=True)]
+
 Robot = Annotated[int, Field(ge=0, lt=MAX_TANKS)]
 Serial = Annotated[int, Field(ge=0, lt=2**31)]
-Order = Annotated[list[Robot], Field(max_length=MAX_TANKS)]
-State = Annotated[list[FiniteFloat], Field(min_length=8, max_length=8)]
+State = Annotated[list[FiniteFloat], Field(min_length=8, max_length=8, fail_fast=True)]
 Event = (
     tuple[Literal["scan"], Robot, float, float, float, float, float]
     | tuple[Literal["hit_wall"], float]
@@ -41,16 +45,16 @@ class Commands(BaseModel, extra="forbid"):
 
 class Turn(BaseModel):
     t: int
-    commands: list[Commands | None]
-    bullet_order: Annotated[list[Serial], Field(max_length=MAX_BULLETS)]
-    move_order: Order
-    target_order: list[tuple[Serial, Order]] = []
-    contact_order: list[tuple[Robot, Order]] = []
-    state: list[State | None]
-    fired: list[tuple[Serial, Robot, float, float]]
-    bullets: list[tuple[Serial, float, float]]
-    ended: list[tuple[Serial, Literal["wall", "robot", "bullet"], Robot | None]]
-    events: list[list[Event] | None]
+    commands: PerRobot[Commands | None]
+    bullet_order: Several[Serial]
+    move_order: PerRobot[Robot]
+    target_order: Several[tuple[Serial, PerRobot[Robot]]] = []
+    contact_order: Several[tuple[Robot, PerRobot[Robot]]] = []
+    state: PerRobot[State | None]
+    fired: Several[tuple[Serial, Robot, float, float]]
+    bullets: Several[tuple[Serial, float, float]]
+    ended: Several[tuple[Serial, Literal["wall", "robot", "bullet"], Robot | None]]
+    events: PerRobot[Several[Event] | None]
 
 
 class Entrant(BaseModel):
@@ -76,11 +80,11 @@ class Trace(BaseModel):
     height: int
     gun_cooling_rate: Annotated[float, Field(ge=0.001, le=10)]
     inactivity_turns: Annotated[int, Field(ge=0, lt=2**31)]
-    robots: Annotated[list[Entrant], Field(min_length=2, max_length=MAX_TANKS)]
-    initial: list[State]
+    robots: Annotated[PerRobot[Entrant], Field(min_length=2)]
+    initial: PerRobot[State]
     decided_turn: int
-    scores: list[Score]
-    turns: list[Turn]
+    scores: PerRobot[Score]
+    turns: Annotated[list[Turn], Field(fail_fast=True)]
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
