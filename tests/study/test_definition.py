@@ -60,6 +60,9 @@ def test_a_file_as_windows_saves_it(study_from):
         ("[settings]\nopponents = ['Wals']" + ENTRY, "Did you mean Walls"),
         ("[settings]\nopponents = ['absent.py']" + ENTRY, "no bot file"),
         ("[settings]\nopponents = ['Walls,Fire,Fire']" + ENTRY, "has 3 tanks"),
+        (f"[settings]\nopponents = ['{'x' * 300}']" + ENTRY, "too long"),
+        (ENTRY + "hidden_sizes = [4096, 4096]", "entry 'PPO'.*number of weights"),
+        ("[evaluation]\nadapt_rounds = 1000" + ENTRY + "turn_limit = 99999\nperiod = 2", "adapt_rounds.*GiB"),
         ("[evaluation]\nbatles = 3" + ENTRY, r"\[evaluation\].*Did you mean battles"),
         ("[evaluation]\nunseen = ['walls']" + ENTRY, "PPO trains on it"),
         ("[evaluation]\nopponents = []" + ENTRY, "opponents is empty"),
@@ -94,6 +97,14 @@ def test_bad_commands_exit_2_and_make_nothing(cli, tmp_path, arguments, message)
     outcome = cli("study", *arguments, "--out", tmp_path / "out")
     assert outcome.code == 2 and message in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_bot_that_needs_more_than_travels_is_named_before_any_job(study_from, tiny_file, tmp_path):
+    opening = "import pathlib\npathlib.Path(__file__).with_name('notes.txt').read_text()\n"
+    (tmp_path / "reader.py").write_text(opening + tiny_file.with_name("dodger.py").read_text())
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(InputError, match=r"A job gets a copy of reader\.py.*notes\.txt"):
+        study_from("[evaluation]\nunseen = ['reader.py']" + ENTRY)
 
 
 def test_a_bot_that_cannot_be_compiled_is_named_before_any_job(study_from, tiny_file, tmp_path):

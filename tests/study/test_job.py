@@ -48,6 +48,10 @@ def test_an_interrupted_job_resumes_to_the_same_result(job, finished, tmp_path, 
     np.save(tmp_path / "round-scores.npy", np.zeros(200))
     with pytest.raises(InputError, match="disagrees"):
         run_job(job, tmp_path)
+    for content in (b"", b"text", (tmp_path / "round-scores.npy").read_bytes()[:-8]):
+        (tmp_path / "round-scores.npy").write_bytes(content)
+        with pytest.raises(InputError, match=r"round-scores\.npy.*Delete"):
+            run_job(job, tmp_path)
 
 
 def test_checkpoints_never_exceed_their_rounds_and_periods_cover_all_training(finished):
@@ -72,6 +76,24 @@ def test_a_run_folder_travels_with_the_job(job, finished, study_from):
     elsewhere = rival.replace(path, "only/here")
     moved = dataclasses.replace(job, unseen=(elsewhere,), files={**job.files, "only/here": parts})
     assert run_job(moved, None).checkpoints[200][elsewhere].adapted.opponent_points > 0
+
+
+def test_the_files_that_a_bot_imports_travel_with_it(job, tiny_file, study_from, tmp_path):
+    def study_with(stride):
+        (tmp_path / "gait/strides.py").write_text(f"STRIDE = {stride}")
+        return study_from("[evaluation]\nunseen = ['strider.py']\n[entries.PPO]")
+
+    (tmp_path / "gait").mkdir()
+    source = tiny_file.with_name("dodger.py").read_text().replace("100", "STRIDE")
+    (tmp_path / "strider.py").write_text("from gait.strides import STRIDE" + source)
+    study, folder = study_with(100), StudyFolder(tmp_path / "out")
+    moved = dataclasses.replace(job, unseen=study.unseen, files={**job.files, **study.files})
+    assert "strider.py" in run_job(moved, tmp_path / "runs/run").checkpoints[200]
+    assert list((tmp_path / "runs").iterdir()) == [tmp_path / "runs/run"]
+    with folder.claimed(study):
+        pass
+    with pytest.raises(InputError, match=r"gait/strides\.py has changed"), folder.claimed(study_with(50)):
+        pass
 
 
 def test_every_method_meets_the_same_battles_and_adapts_by_its_own_means():

@@ -90,6 +90,12 @@ def test_a_changed_study_or_damaged_folder_is_refused_and_left_alone(home, start
     assert {path: path.read_bytes() for path in home.glob("out/**/*.*")} == before and not started
 
 
+def test_another_studys_result_is_refused(home, started):
+    shutil.copy(next(SAMPLE.glob("jobs/*/*")), next(home.glob("out/jobs/ppo-*")))
+    with pytest.raises(InputError, match=r"seed-0\.json is not a result of this study"):
+        run_study(home / "tiny.toml", home / "out")
+
+
 def test_a_busy_folder_a_foreign_one_and_a_file_are_refused(home, started):
     study = load_study(home / "tiny.toml")
     with StudyFolder(home / "out").claimed(study), pytest.raises(InputError, match="Another command"):

@@ -91,6 +91,35 @@ def test_deeply_nested_settings_are_called_damaged(tmp_path):
         counterplay.load_run(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        (
+            "settings.json",
+            '"hidden_sizes": [',
+            '"hidden_sizes": [9,',
+            "not the one that settings.json describes",
+        ),
+        ("settings.json", '"memory": "auto"', '"memory": "on"', "spec does not fit"),
+        ("settings.json", '"episodes": 4', '"episodes": 3', "past the budget"),
+        ("settings.json", '"choices": [', '"choices": ["x",', r"settings.json is damaged \(spec.choices"),
+        ("settings.json", '"clip":', '"clap":', "settings.json is damaged, or from a later release"),
+        ("metrics.jsonl", '"won":', '"wan":', "metrics.jsonl is damaged"),
+        ("metrics.jsonl", '"mean":', '"moan":', "metrics.jsonl is damaged"),
+    ],
+)
+def test_files_of_a_run_that_contradict_each_other_are_named(tmp_path, name, old, new, message):
+    counterplay.train(out=tmp_path, opponents="Walls", **TINY)
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        counterplay.load_run(tmp_path).metrics()
+
+
+def test_too_much_adapting_is_refused_before_any_round(cli, tmp_path):
+    outcome = cli("evaluate", tmp_path, "--steps", 100, "--step-rounds", 100)
+    assert outcome.code == 2 and "50,500 rounds against each opponent" in outcome.err
+
+
 def test_a_closed_pipe_ends_the_command_quietly():
     reader, writer = os.pipe()
     os.close(reader)

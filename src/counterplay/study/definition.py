@@ -17,7 +17,7 @@ from counterplay.study.opponents import OpponentFiles, gather_files
 from counterplay.study.schedule import default_checkpoints, default_evaluation
 from counterplay.tanks.bots.programs import UNSEEN_BOTS
 from counterplay.training.settings import GameSettings, TrainSettings
-from counterplay.training.tank_tasks import expand_opponents
+from counterplay.training.tank_tasks import TankTasks, expand_opponents
 
 PAPER = Path(__file__).with_name("paper.toml")
 MAX_FILE_BYTES = 1_000_000
@@ -125,6 +125,12 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
         if not opponents:
             raise InputError("opponents is empty. Name at least one, or leave the key out.")
         unseen = _unseen(evaluation, shared, trained, opponents)
+        for entry in entries:
+            with _blaming(f"adapt_rounds, for {entry.name}"):
+                rounds = evaluation.adapt_rounds
+                _check_size(
+                    entry.settings.model_copy(update={"episodes": rounds, "episodes_per_update": rounds})
+                )
     return Study(
         outline.title,
         outline.rounds,
@@ -152,8 +158,14 @@ def _entry(name: str, outline: _Outline, written_seeds: int) -> Entry:
         if keys.seeds and keys.seeds > written_seeds:
             raise InputError(f"seeds = {keys.seeds}, but the study has only {written_seeds}.")
         settings = parse_settings(TrainSettings, keys.model_dump(exclude=set(_Standing.model_fields)))
+        _check_size(settings)
     count = min(keys.seeds or outline.seeds, outline.seeds)
     return Entry(name, settings, range(outline.first_seed, outline.first_seed + count), keys.ranked)
+
+
+def _check_size(settings: TrainSettings) -> None:
+    """Tasks refuse a network or an update that is too large, whoever the opponent is."""
+    TankTasks(settings, ["SittingDuck"], threads=1)
 
 
 def _check_not_the_studys(keys: Iterable[str]) -> None:
@@ -192,5 +204,5 @@ def _checkpoints(written: _Outline, rounds: int) -> tuple[int, ...]:
 def _blaming(place: str) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise InputError(f"{place}: {error}") from None

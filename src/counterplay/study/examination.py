@@ -50,11 +50,11 @@ class Opponents(TankTasks):
 
     def examine(self, name: str, parameters: Parameters, plan: Evaluation) -> Scores:
         start = self.arenas(name, parameters)
-        battles = [
-            self._battle(start.copy(), parameters, seed, plan)
-            for seed in self.battle_seeds(name, plan.battles)
-        ]
-        adapted, unadapted = (_score(np.concatenate(rounds), start) for rounds in zip(*battles, strict=True))
+        totals = np.zeros((2, 2, scoring.COLUMNS))  # adapted or not, side, column
+        for seed in self.battle_seeds(name, plan.battles):
+            for total, rounds in zip(totals, self._battle(start.copy(), parameters, seed, plan), strict=True):
+                total += scoring.tally_rounds(rounds, start.sides).sum(axis=0)
+        adapted, unadapted = map(_score, totals / (plan.battles * plan.scored_rounds))
         return Scores(adapted=adapted, unadapted=unadapted)
 
     def _battle(
@@ -86,8 +86,8 @@ class Opponents(TankTasks):
         return learn(parameters, self._batch([(played, log)]), self.spec, settings)
 
 
-def _score(rounds: np.ndarray, arenas: Arenas) -> Score:
-    ours, theirs = scoring.tally_rounds(rounds, arenas.sides).mean(axis=0)
+def _score(means: np.ndarray) -> Score:
+    ours, theirs = means
     return Score(
         paper_score=ours[scoring.PAPER_POINTS],
         points=ours[scoring.POINTS],

@@ -9,20 +9,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from counterplay.core.errors import InputError
-from counterplay.core.files import is_draft, write_atomically
+from counterplay.core.files import write_atomically
 from counterplay.core.paths import user_path
-from counterplay.learn.settings import parse_settings
-from counterplay.study.definition import Study
+from counterplay.learn.settings import Model, parse_settings
+from counterplay.study.definition import Entry, Study
 from counterplay.study.opponents import digests
 from counterplay.study.results import JobResult
-from counterplay.training.folder import differences
+from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
 from counterplay.training.settings import TrainSettings
+from counterplay.training.stored import Stored, check_format, differences, holding, reading
+from counterplay.training.tank_tasks import expand_opponents
 
 FORMAT = 1
-_LOCK = ".lock"
+_RUN_AGAIN = "Delete it to run that job again."
+
+
+class _Definition(Stored):
+    shared: dict[str, Any]
+    files: dict[str, str]
+    entries: dict[str, dict[str, Any]]
 
 
 class StudyFolder:
@@ -35,9 +41,16 @@ class StudyFolder:
 
     def result(self, entry: str, seed: int) -> JobResult | None:
         path = self._result_path(entry, seed)
-        if not path.exists():
-            return None
-        return JobResult.model_validate(_read(path, "counterplay job", "Delete it to run that job again."))
+        return _read(path, "counterplay job", JobResult, _RUN_AGAIN) if path.exists() else None
+
+    def results(self, study: Study, entry: Entry) -> dict[int, JobResult]:
+        """The entry's finished jobs, by seed."""
+        results = {seed: result for seed in entry.seeds if (result := self.result(entry.name, seed))}
+        for seed, result in results.items():
+            if not _fits(result, study, entry):
+                path = self._result_path(entry.name, seed)
+                raise InputError(f"{path} is not a result of this study. {_RUN_AGAIN}")
+        return results
 
     def save(self, entry: str, seed: int, result: JobResult) -> None:
         path = self._result_path(entry, seed)
@@ -48,14 +61,7 @@ class StudyFolder:
     def claimed(self, study: Study) -> Iterator[None]:
         """Holds the folder, once it proves to be empty or to hold `study`, perhaps with fewer entries."""
         definition = _definition(study)
-        self._check_is_for(definition)  # Before the lock too, to leave nothing in a foreign folder.
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / _LOCK).acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"Another command is running the study in {self.path}. Wait for it.") from None
-        with lock:
-            self._check_is_for(definition)
+        with holding(self.path, "study", self._definition_path, lambda: self._check_is_for(definition)):
             _write(self._definition_path, "counterplay study", definition, indent=2)
             yield
 
@@ -66,27 +72,20 @@ class StudyFolder:
         return self.path / "jobs" / _folder_name(entry)
 
     def _check_is_for(self, given: dict[str, Any]) -> None:
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. A study needs a new or empty folder.")
-        if not self._definition_path.exists():
-            if any(entry.name != _LOCK and not is_draft(entry) for entry in self.path.glob("*")):
-                raise InputError(
-                    f"{self.path} holds files that are not a study's. Use a new or empty folder."
-                )
-            return
-        stored = _read(self._definition_path, "counterplay study", "Restore it, or use another folder.")
+        remedy = "Restore it, or use another folder."
+        stored = _read(self._definition_path, "counterplay study", _Definition, remedy)
         if changes := list(self._changes(stored, given)):
             raise InputError(
                 f"{self.path} holds a different study: {'; '.join(changes[:6])}. "
                 "A study may gain seeds and entries; for any other change, use another folder."
             )
 
-    def _changes(self, stored: dict[str, Any], given: dict[str, Any]) -> Iterator[str]:
-        yield from differences(stored["shared"], given["shared"])
-        for name in stored["files"].keys() & given["files"].keys():
-            if stored["files"][name] != given["files"][name]:
+    def _changes(self, stored: _Definition, given: dict[str, Any]) -> Iterator[str]:
+        yield from differences(stored.shared, given["shared"])
+        for name in stored.files.keys() & given["files"].keys():
+            if stored.files[name] != given["files"][name]:
                 yield f"the opponent {name} has changed"
-        for name, settings in stored["entries"].items():
+        for name, settings in stored.entries.items():
             if name in given["entries"]:
                 # Through the model, so that a setting added since the study began counts as its default.
                 before = _own_settings(parse_settings(TrainSettings, settings))
@@ -109,6 +108,17 @@ def _definition(study: Study) -> dict[str, Any]:
     return {"shared": shared, "files": digests(study.files), "entries": entries}
 
 
+def _fits(result: JobResult, study: Study, entry: Entry) -> bool:
+    late, trained = converged_checkpoints(study.checkpoints), entry.settings
+    played = {point: {*study.opponents, *study.unseen * (point in late)} for point in study.checkpoints}
+    tasks = set(expand_opponents(trained.opponents, trained.team_size))
+    return (
+        {point: set(scores) for point, scores in result.checkpoints.items()} == played
+        and len(result.periods) == study.rounds // PERIOD_ROUNDS
+        and all(weights.keys() == tasks for weights in result.task_weights.values())
+    )
+
+
 def _own_settings(settings: TrainSettings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude={"seed", "episodes"})
 
@@ -127,17 +137,12 @@ def _write(path: Path, kind: str, content: object, indent: int | None) -> None:
     write_atomically(path, json.dumps(stored, indent=indent) + "\n")
 
 
-def _read(path: Path, kind: str, remedy: str) -> Any:
-    try:
+def _read(path: Path, kind: str, model: type[Model], remedy: str) -> Model:
+    with reading(path, remedy):
         stored = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged ({error}). {remedy}") from None
-    if not isinstance(stored, dict) or stored.get("kind") != kind:
-        raise InputError(f"{path} is another program's file. Use a new or empty folder.")
-    if (found := stored.get("format")) != FORMAT:
-        raise InputError(
-            f"{path} has format {found}, and this counterplay reads {FORMAT}. Upgrade counterplay."
-        )
-    if stored.get("checksum") != _checksum(stored.get("content")):
-        raise InputError(f"{path} is damaged (its checksum does not match). {remedy}")
-    return stored["content"]
+        if not isinstance(stored, dict) or stored.get("kind") != kind:
+            raise InputError(f"{path} is another program's file. Use a new or empty folder.")
+        check_format(stored.get("format"), FORMAT, path)
+        if stored.get("checksum") != _checksum(stored.get("content")):
+            raise ValueError("its checksum does not match")
+        return model.model_validate(stored["content"])

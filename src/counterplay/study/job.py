@@ -1,9 +1,11 @@
 """One job: train one entry on one seed, and score its checkpoints. The same code runs on every worker."""
 
-import json
+import io
+import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import numpy as np
 from numpy.lib.format import open_memmap
 
 from counterplay.core.errors import InputError
+from counterplay.core.files import write_atomically
 from counterplay.learn.tasks import Batch, Request
 from counterplay.study import tactics
 from counterplay.study.definition import Entry, Evaluation, Study
@@ -22,6 +25,7 @@ from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
 from counterplay.training.folder import RunFolder
 from counterplay.training.loop import Progress, train_tasks
 from counterplay.training.settings import GameSettings, TrainSettings
+from counterplay.training.stored import reading
 from counterplay.training.tank_tasks import expand_opponents
 
 _WEIGHT_POINTS = 100
@@ -59,9 +63,9 @@ class Job:
 
 def run_job(job: Job, folder: Path | None) -> JobResult:
     """Trains in `folder`, resuming what is there, or without one in a folder that it then deletes."""
-    with tempfile.TemporaryDirectory(prefix="counterplay-") as scratch:
-        places, began = unpack_files(job.files, Path(scratch)), time.process_time()
-        run, round_scores = _train(job, folder or Path(scratch, "run"), places)
+    with _scratch_beside(folder) as scratch:
+        places, began = unpack_files(job.files, scratch), time.process_time()
+        run, round_scores = _train(job, folder or scratch / "run", places)
         trained = time.process_time()
         names = list(dict.fromkeys([*job.opponents, *job.unseen, tactics.OPPONENT]))
         opponents = Opponents(job.settings, names, places)
@@ -73,8 +77,18 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
             task_weights=_task_weights(run.metrics()),
             tactics=watched,
             seconds={"training": trained - began, "evaluation": time.process_time() - trained},
-            versions=json.loads((run.path / "versions.json").read_bytes())[-1]["versions"],
+            versions=history[-1]["versions"] if (history := run.versions()) else {},
         )
+
+
+@contextmanager
+def _scratch_beside(folder: Path | None) -> Iterator[Path]:
+    """Ctrl-C kills a local worker, so its scratch folder has a name that the next attempt reuses."""
+    scratch = folder.with_name(f".{folder.name}") if folder else Path(tempfile.mkdtemp(prefix="counterplay-"))
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 class _Recorded(Opponents):
@@ -85,9 +99,19 @@ class _Recorded(Opponents):
         self.path, self.played = folder / "round-scores.npy", 0
 
     def follow(self, progress: Progress) -> None:
-        if progress.metrics is None:  # The first report, which comes once the folder is ours.
-            self.played, mode = progress.episodes, "r+" if progress.episodes else "w+"
-            self.scores = open_memmap(self.path, mode, np.float64, (progress.budget,))
+        if (
+            progress.metrics is not None
+        ):  # Only the first report matters, which comes once the folder is ours.
+            return
+        self.played = progress.episodes
+        if not self.played:
+            # Written out in full, because a full disk would kill the process that stores into a mapped hole.
+            np.save(zeros := io.BytesIO(), np.zeros(progress.budget))
+            write_atomically(self.path, zeros.getvalue())
+        with reading(self.path, f"Delete {self.path.parent} to train it again."):
+            self.scores = open_memmap(self.path, "r+") if self.path.exists() else np.zeros(0)
+            if (self.scores.shape, self.scores.dtype) != ((progress.budget,), np.float64):
+                raise ValueError("it does not hold a score for each round")
 
     def collect(self, requests: Sequence[Request]) -> list[Batch]:
         batches = super().collect(requests)
@@ -108,7 +132,7 @@ def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolde
         keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
         progress=tasks.follow,
     )
-    metrics, random = run.metrics(), np.random.default_rng(job.seed)
+    metrics, random = run.metrics(["paper_score"]), np.random.default_rng(job.seed)
     updates = np.split(np.array(tasks.scores), [update["episodes"] for update in metrics[:-1]])
     if not np.allclose([one.mean() for one in updates], [one["mean"]["paper_score"] for one in metrics]):
         raise InputError(f"{tasks.path} disagrees with the run's metrics. Delete {folder} to train it again.")

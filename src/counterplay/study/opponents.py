@@ -2,16 +2,20 @@
 
 import hashlib
 import re
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from counterplay.core.errors import InputError
+from counterplay.core.files import write_atomically
 from counterplay.core.paths import user_path
-from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.catalogue import read_bot_file
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.training.folder import RunFolder
 from counterplay.training.tank_tasks import opposing_team
 
 # For each bot file or run folder, as the study spells it: the content of its files, by name.
+# A bot's own file comes first.
 OpponentFiles = Mapping[str, Mapping[str, bytes]]
 
 _MEMBER = re.compile(r"([^,]+?)(:\d+)?(?=,|$)")  # With the count of tanks that may follow it.
@@ -19,7 +23,7 @@ _MEMBER = re.compile(r"([^,]+?)(:\d+)?(?=,|$)")  # With the count of tanks that 
 
 def gather_files(teams: Iterable[str], team_size: int, home: Path) -> OpponentFiles:
     """Checks that each team can be fielded, and reads its files. Paths are relative to `home`."""
-    files = {}
+    files: dict[str, dict[str, bytes]] = {}
     for team in sorted(teams):
         paths = {name: home / user_path(name) for name, _ in _MEMBER.findall(team) if name not in BOTS}
         found = {
@@ -27,14 +31,28 @@ def gather_files(teams: Iterable[str], team_size: int, home: Path) -> OpponentFi
             for name, path in paths.items()
             if path.exists() or Path(name).suffix == ".py" or "/" in name
         }
-        for driver in opposing_team(relocate(team, found), team_size):
-            if isinstance(driver, type) and driver not in BOTS.values():
-                build(driver)
-        for name, path in found.items():
-            run = RunFolder(path)
-            parts = [run.settings_path, run.checkpoint_path] if path.is_dir() else [path]
-            files[name] = {part.name: part.read_bytes() for part in parts}
+        opposing_team(relocate(team, found), team_size)
+        files |= {name: _files_of(path) for name, path in found.items() if name not in files}
+    with tempfile.TemporaryDirectory(prefix="counterplay-") as scratch:
+        for name, place in unpack_files(files, Path(scratch)).items():
+            try:
+                opposing_team(f"{place}:1", 1)
+            except InputError as error:
+                raise InputError(
+                    f"A job gets a copy of {name} and of the Python files beside it that it imports, "
+                    f"and that is not enough. {error}"
+                ) from None
     return files
+
+
+def _files_of(path: Path) -> dict[str, bytes]:
+    if path.is_dir():
+        run = RunFolder(path)
+        return {part.name: part.read_bytes() for part in (run.settings_path, run.checkpoint_path)}
+    home, modules = path.resolve().parent, read_bot_file(path).imports
+    return {path.name: path.read_bytes()} | {
+        module.relative_to(home).as_posix(): module.read_bytes() for module in modules
+    }
 
 
 def unpack_files(files: OpponentFiles, folder: Path) -> dict[str, Path]:
@@ -42,10 +60,10 @@ def unpack_files(files: OpponentFiles, folder: Path) -> dict[str, Path]:
     places = {}
     for number, (name, parts) in enumerate(files.items()):
         own = folder / f"opponent-{number}"
-        own.mkdir()
         for part, content in parts.items():
-            (own / part).write_bytes(content)
-        places[name] = own if len(parts) > 1 else own / next(iter(parts))
+            (own / part).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(own / part, content)
+        places[name] = own / next(iter(parts)) if _is_bot(parts) else own
     return places
 
 
@@ -54,4 +72,16 @@ def relocate(team: str, places: Mapping[str, Path]) -> str:
 
 
 def digests(files: OpponentFiles) -> dict[str, str]:
-    return {name: hashlib.sha256(b"".join(parts.values())).hexdigest()[:16] for name, parts in files.items()}
+    """One for each run, and one for each file of a bot."""
+    contents: dict[str, bytes] = {}
+    for name, parts in files.items():
+        first, *others = parts
+        if _is_bot(parts):
+            contents |= {name: parts[first]} | {f"{name}'s {other}": parts[other] for other in others}
+        else:
+            contents[name] = b"".join(parts.values())
+    return {name: hashlib.sha256(content).hexdigest()[:16] for name, content in contents.items()}
+
+
+def _is_bot(parts: Mapping[str, bytes]) -> bool:
+    return next(iter(parts)).lower().endswith(".py")

@@ -19,7 +19,7 @@ def write_outputs(study: Study, folder: StudyFolder, failures: Sequence[Mapping[
     """Returns the summary."""
     entries = []
     for entry in study.entries:
-        if results := {seed: result for seed in entry.seeds if (result := folder.result(entry.name, seed))}:
+        if results := folder.results(study, entry):
             entries.append(Measures(study, entry, results))
     summary = summarise(study, entries, failures)
     write_atomically(folder.path / "summary.json", json.dumps(summary, allow_nan=False) + "\n")

@@ -1,37 +1,41 @@
 """What one job gives back: small, plain data, which is also what the study folder stores."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
+
+from counterplay.training.stored import Stored
 
 Standing = Literal["ahead", "behind"]
 Tactic = Literal["pincer", "edge"]
+
+_Amount = Annotated[float, Field(ge=-1e12, le=1e12)]
+_Count = Annotated[int, Field(ge=0, le=10**12)]
+_BOTH = Field(min_length=2)  # Of the two keys that a dictionary may have.
+
 # How many samples showed the tactic, and how many could have.
-TacticCounts = dict[Tactic, dict[Standing, tuple[int, int]]]
+TacticCounts = Annotated[dict[Tactic, Annotated[dict[Standing, tuple[_Count, _Count]], _BOTH]], _BOTH]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Score(_Record):
+class Score(Stored):
     """Means per round. `points` are the game's full score."""
 
-    paper_score: float
-    points: float
-    opponent_points: float
-    win_rate: float
+    paper_score: _Amount
+    points: _Amount
+    opponent_points: _Amount
+    win_rate: _Amount
 
 
-class Scores(_Record):
+class Scores(Stored):
     adapted: Score
     unadapted: Score
 
 
-class JobResult(_Record):
+class JobResult(Stored):
     checkpoints: dict[int, dict[str, Scores]]  # by rounds of training, then by opponent
-    periods: list[float]  # the mean paper score of each whole period of training rounds
-    task_weights: dict[int, dict[str, float]]  # by rounds of training, then by opponent
-    tactics: dict[Literal["trained", "untrained"], TacticCounts]
-    seconds: dict[str, float]  # of processor time, since the job last started
+    periods: list[_Amount]  # the mean paper score of each whole period of training rounds
+    task_weights: dict[_Count, dict[str, _Amount]]  # by rounds of training, then by opponent
+    tactics: Annotated[dict[Literal["trained", "untrained"], TacticCounts], _BOTH]
+    # Of processor time, since the job last started.
+    seconds: Annotated[dict[Literal["training", "evaluation"], _Amount], _BOTH]
     versions: dict[str, str]

@@ -57,12 +57,13 @@ def run_study(
         check_range("The number of workers", workers, 1, MAX_THREADS)
         if scheduler is not None:
             raise InputError("A scheduler brings its own workers. Give either workers or a scheduler.")
-    if scheduler is not None and not scheduler.strip():
-        raise InputError("The scheduler's address is empty. Give it as tcp://HOST:PORT.")
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        raise InputError("The scheduler's address is empty or not text. Give it as tcp://HOST:PORT.")
     study = study if isinstance(study, Study) else load_study(study)
     folder, jobs = StudyFolder(out), _jobs(study)
     with folder.claimed(study):
-        waiting = [job for job in jobs if folder.result(job.entry, job.seed) is None]
+        finished = {(entry.name, seed) for entry in study.entries for seed in folder.results(study, entry)}
+        waiting = [job for job in jobs if (job.entry, job.seed) not in finished]
         reused, failures = len(jobs) - len(waiting), []
         progress(StudyProgress(reused, len(jobs), None))
         if waiting:
@@ -105,7 +106,9 @@ def _run(jobs: Sequence[Job], pool: Any, folder: StudyFolder, shares_disk: bool)
                 "Lost the scheduler. Finished jobs are kept, and the same command goes on from them."
             ) from None
         except Exception as error:
-            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            cause = (
+                str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
+            )
             yield Failure(job.entry, job.seed, cause)
         else:
             folder.save(job.entry, job.seed, result)

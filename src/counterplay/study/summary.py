@@ -143,7 +143,7 @@ def _training_curve(periods: np.ndarray) -> dict[str, list[Any]]:
 
 
 def _task_weights(by_seed: Sequence[Mapping[int, Mapping[str, float]]]) -> dict[str, Any]:
-    rounds = list(by_seed[0])
+    rounds = [point for point in by_seed[0] if all(point in weights for weights in by_seed)]
     return {
         name: _curve(
             rounds, np.array([[weights[point][name] for point in rounds] for weights in by_seed]), _SHARE

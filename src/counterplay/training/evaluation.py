@@ -22,6 +22,7 @@ from counterplay.training.tank_tasks import expand_opponents, opposing_team
 
 POLICIES = ("trained", "untrained", "scripted")
 DEFAULT_PLAN = AdaptingPlan()
+MAX_ADAPTING_ROUNDS = 10_000  # For each opponent and learner. The default plan plays 200.
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,9 @@ def evaluate(
     require_whole(rounds=rounds, seed=seed)
     require_whole_or_none(threads=threads)
     check_range("The number of rounds", rounds, 1, MAX_ROUNDS)
+    rounds, seed = int(rounds), int(seed)
+    if adapting is not None:
+        _check_plan(adapting)
     run, rival = _opened(run), _opened(baseline) if baseline else None
     settings, size = run.settings, run.settings.team_size
     if rival and rival.settings.controls != settings.controls:
@@ -119,6 +123,17 @@ def untrained_policy(run: Run) -> Policy:
     return Policy(
         initial_parameters(spec_of(settings.pilot), settings.hidden_sizes, settings.seed), settings.pilot
     )
+
+
+def _check_plan(plan: AdaptingPlan) -> None:
+    if not isinstance(plan, AdaptingPlan):
+        raise InputError(f"adapting must be an AdaptingPlan or None, not {plan!r:.80}.")
+    total = (int(plan.steps) + 1) * int(plan.step_rounds) * int(plan.repeats)
+    if total > MAX_ADAPTING_ROUNDS:
+        raise InputError(
+            f"Each way of adapting would play {total:,} rounds against each opponent, and the limit is "
+            f"{MAX_ADAPTING_ROUNDS:,}. Lower the steps, the rounds in a step or the repeats."
+        )
 
 
 def _opened(run: Run | str | os.PathLike[str]) -> Run:

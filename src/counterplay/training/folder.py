@@ -5,27 +5,65 @@ import importlib.metadata
 import json
 import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-import filelock
 import numpy as np
 import safetensors.numpy
+from pydantic import Field
 
 from counterplay.core.errors import InputError
 from counterplay.core.files import is_draft, write_atomically
 from counterplay.core.paths import user_path
-from counterplay.learn.settings import LearnSettings, parse_settings
+from counterplay.learn.network import Network
+from counterplay.learn.settings import LearnSettings, Model, parse_settings
 from counterplay.learn.state import State
-from counterplay.learn.tasks import Parameters, Spec
+from counterplay.learn.tasks import DivergedError, Parameters, Spec
+from counterplay.training.stored import Stored, check_format, differences, holding, reading
 
 FORMAT = 1
 _KIND = "counterplay run"
-_LOCK = ".lock"
 _PACKAGES = ("counterplay", "jax", "jaxlib", "numba", "numpy", "optax")
 _RESTORE = "Restore it from a copy, or train again into a new folder."
+
+_Count = Annotated[int, Field(strict=True, ge=0, lt=2**62)]
+_Figure = Annotated[float, Field(strict=True)]
+_Means = dict[str, _Figure | None]
+
+
+class _Description(Stored):
+    settings: dict[str, Any]
+    spec: Spec
+    task_names: list[Any]
+    task_settings: dict[str, Any]
+    keep_policies: int | list[int]
+
+
+class _Counters(Stored):
+    updates: _Count
+    episodes: _Count
+    samples: _Count
+
+
+class _Header(Stored):
+    counters: _Counters
+    metrics_size: _Count
+
+
+class _Played(Stored):
+    mean: _Means
+    tasks: dict[str, _Means] = Field({})
+
+
+class _Update(_Counters, _Played):
+    phases: dict[str, _Played] = Field({})
+    task_weights: dict[str, Annotated[_Figure, Field(ge=0, le=1e6)]] = Field({})
+
+
+class _Software(Stored):
+    versions: dict[str, str]
 
 
 class Checkpoint(NamedTuple):
@@ -39,38 +77,32 @@ class RunFolder:
         self.settings_path = self.path / "settings.json"
         self.metrics_path = self.path / "metrics.jsonl"
         self.checkpoint_path = self.path / "checkpoint.safetensors"
+        self._versions_path = self.path / "versions.json"
 
     def description(self) -> dict[str, Any]:
         """What defines the run: `settings`, `spec`, `task_names`, `task_settings` and `keep_policies`."""
         if not self.settings_path.is_file():
             raise InputError(f"{self.path} is not a run folder: it has no settings.json.")
-        try:
+        with reading(self.settings_path, _RESTORE):
             stored = json.loads(self.settings_path.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{self.settings_path} is damaged ({error}). {_RESTORE}") from None
-        if not isinstance(stored, dict) or stored.get("kind") != _KIND:
-            raise InputError(f"{self.path} is not a run folder: its settings.json is another program's.")
-        _check_format(stored.get("format"), self.settings_path)
-        parts: dict[str, Any] = {
-            "settings": dict,
-            "spec": dict,
-            "task_names": list,
-            "task_settings": dict,
-            "keep_policies": int | list,
-        }
-        for name, kind in parts.items():
-            if not isinstance(stored.get(name), kind):
-                raise InputError(f"{self.settings_path} is damaged: it lacks {name}. {_RESTORE}")
-        return {name: stored[name] for name in parts}
+            if not isinstance(stored, dict) or stored.get("kind") != _KIND:
+                raise InputError(f"{self.path} is not a run folder: its settings.json is another program's.")
+            check_format(stored.get("format"), FORMAT, self.settings_path)
+            _Description.model_validate(stored)
+        return {name: stored[name] for name in _Description.model_fields}
 
     def settings(self) -> LearnSettings:
-        return parse_settings(LearnSettings, self.description()["settings"])
+        return self.parsed(LearnSettings, self.description()["settings"])
+
+    def parsed(self, model: type[Model], stored: Mapping[str, Any]) -> Model:
+        """Part of the description as settings. An error names the file, since the user typed none of them."""
+        try:
+            return parse_settings(model, stored)
+        except InputError as error:
+            raise InputError(f"{self.settings_path} is damaged, or from a later release. {error}") from None
 
     def spec(self) -> Spec:
-        try:
-            return Spec(**self.description()["spec"])
-        except TypeError as error:
-            raise InputError(f"{self.settings_path} is damaged ({error}). {_RESTORE}") from None
+        return _Description.model_validate(self.description()).spec
 
     def has_begun(self) -> bool:
         return self.checkpoint_path.exists() or (
@@ -84,10 +116,15 @@ class RunFolder:
             raise InputError(f"{self.path} has no checkpoint.safetensors. {remedy}")
         arrays, header = _read_arrays(self.checkpoint_path)
         groups: dict[str, Any] = {"parameters": {}, "optimiser": {}, "memory": {}}
-        for key, array in arrays.items():
-            group, name = key.split("/", 1)
-            groups[group][name] = array
-        return Checkpoint(State(**groups, **header["counters"]), header["metrics_size"])
+        with reading(self.checkpoint_path, _RESTORE):
+            for key, array in arrays.items():
+                group, name = key.split("/", 1)
+                groups[group][name] = array
+            checked = _Header.model_validate(header)
+        self._check_policy(groups["parameters"], self.checkpoint_path)
+        if checked.counters.episodes > self.settings().episodes:
+            raise InputError(f"{self.checkpoint_path} is past the budget in settings.json. {_RESTORE}")
+        return Checkpoint(State(**groups, **checked.counters.model_dump()), checked.metrics_size)
 
     def parameters(self, episodes: int | None = None) -> Parameters:
         """The latest policy, or the one kept after `episodes` episodes."""
@@ -97,35 +134,38 @@ class RunFolder:
             raise InputError(
                 f"{self.path} kept policies after {self.kept_policies()} episodes, not {episodes}."
             )
-        return _read_arrays(self._policy_path(episodes))[0]
+        parameters, _ = _read_arrays(self._policy_path(episodes))
+        self._check_policy(parameters, self._policy_path(episodes))
+        return parameters
 
     def kept_policies(self) -> list[int]:
         """How many episodes had been played when each was kept."""
         stems = (path.stem for path in self.path.glob("policies/*.safetensors"))
         return sorted(int(stem) for stem in stems if stem.isdecimal())
 
-    def metrics(self) -> list[dict[str, Any]]:
-        """One record for each update up to the checkpoint."""
-        size = self.checkpoint().metrics_size
+    def metrics(self, statistics: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """One record for each update up to the checkpoint. Every mean must have the `statistics`."""
+        size, names = self.checkpoint().metrics_size, self.description()["task_names"]
         self._check_metrics(size)
-        try:
-            return [json.loads(line) for line in self.metrics_path.read_bytes()[:size].splitlines()]
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{self.metrics_path} is damaged ({error}). {_RESTORE}") from None
+        with reading(self.metrics_path, _RESTORE):
+            lines = self.metrics_path.read_bytes()[:size].splitlines() if size else []
+            records = [json.loads(line) for line in lines]
+            for number, record in enumerate(records, 1):
+                update = _Update.model_validate(record)
+                if statistics and not _is_complete(update, list(map(str, names)), statistics):
+                    raise ValueError(f"line {number} does not fit the run")
+        return records
+
+    def versions(self) -> list[dict[str, Any]]:
+        """Each set of `versions` that has trained here, and `from_episode` when."""
+        with reading(self._versions_path, "Delete it to go on."):
+            history = json.loads(self._versions_path.read_bytes()) if self._versions_path.exists() else []
+            return [entry | _Software.model_validate(entry).model_dump() for entry in history]
 
     @contextmanager
     def claimed(self, description: Mapping[str, Any]) -> Iterator[None]:
         """Holds the folder for writing, once it proves to be empty or the run that `description` defines."""
-        self._check_is_for(description)  # Before the lock too, to leave nothing in a foreign folder.
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / _LOCK).acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(
-                f"Another command is training in {self.path}. Wait, or use another folder."
-            ) from None
-        with lock:
-            self._check_is_for(description)
+        with holding(self.path, "run", self.settings_path, lambda: self._check_is_for(description)):
             for draft in [*self.path.glob(".*.tmp"), *self.path.glob("policies/.*.tmp")]:
                 if is_draft(draft):
                     draft.unlink()
@@ -135,16 +175,11 @@ class RunFolder:
 
     def record_versions(self, episodes: int) -> None:
         """Notes the software that trains from `episodes` on, unless it is the same as before."""
-        path = self.path / "versions.json"
         versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
         versions |= {"python": platform.python_version(), "machine": platform.machine()}
-        try:
-            history = json.loads(path.read_bytes()) if path.exists() else []
-            if history and history[-1]["versions"] == versions:
-                return
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise InputError(f"{path} is damaged. Delete it to go on.") from None
-        _write_json(path, [*history, {"from_episode": episodes, "versions": versions}])
+        history = self.versions()
+        if not history or history[-1]["versions"] != versions:
+            _write_json(self._versions_path, [*history, {"from_episode": episodes, "versions": versions}])
 
     def rewind_metrics(self, size: int) -> None:
         self._check_metrics(size)
@@ -153,8 +188,12 @@ class RunFolder:
 
     def append_metrics(self, metrics: Mapping[str, Any]) -> int:
         """Returns the file's new size."""
+        try:
+            line = json.dumps(metrics, allow_nan=False)
+        except ValueError:
+            raise DivergedError("An update's metrics hold NaN or infinity.") from None
         with self.metrics_path.open("ab") as file:
-            file.write(json.dumps(metrics, allow_nan=False).encode() + b"\n")
+            file.write(line.encode() + b"\n")
             return file.tell()
 
     def save(self, checkpoint: Checkpoint) -> None:
@@ -177,14 +216,14 @@ class RunFolder:
         if size and (not self.metrics_path.exists() or self.metrics_path.stat().st_size < size):
             raise InputError(f"{self.metrics_path} is missing or ends before the checkpoint. {_RESTORE}")
 
+    def _check_policy(self, parameters: Parameters, path: Path) -> None:
+        shapes = Network(self.spec(), self.settings().hidden_sizes).shapes()
+        if {name: array.shape for name, array in parameters.items()} != shapes:
+            raise InputError(f"The network in {path} is not the one that settings.json describes. {_RESTORE}")
+        if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in parameters.values()):
+            raise InputError(f"{path} is damaged (its weights are not finite 32-bit floats). {_RESTORE}")
+
     def _check_is_for(self, description: Mapping[str, Any]) -> None:
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. A run needs a new or empty folder.")
-        entries = [entry for entry in self.path.glob("*") if entry.name != _LOCK and not is_draft(entry)]
-        if not entries:
-            return
-        if not self.settings_path.exists():
-            raise InputError(f"{self.path} holds files that are not a run's. Use a new or empty folder.")
         # Through the model, so that a setting added since the run began counts as its default.
         stored = self.description() | {"settings": self.settings().model_dump(mode="json")}
         if changes := list(differences(stored, json.loads(json.dumps(description)))):
@@ -194,19 +233,16 @@ class RunFolder:
             )
 
 
-def differences(stored: Any, given: Any, name: str = "") -> Iterator[str]:
-    if isinstance(stored, dict) and isinstance(given, dict):
-        for key in stored | given:
-            yield from differences(stored.get(key), given.get(key), key)
-    elif stored != given:
-        yield f"{name} is {json.dumps(stored)} there and {json.dumps(given)} here"
-
-
-def _check_format(found: object, path: Path) -> None:
-    if found != FORMAT:
-        raise InputError(
-            f"{path} has format {found}, and this counterplay reads {FORMAT}. Upgrade counterplay."
-        )
+def _is_complete(update: _Update, names: Sequence[str], statistics: Sequence[str]) -> bool:
+    parts = [update, *update.phases.values()]
+    figures = [means for part in parts for means in (part.mean, *part.tasks.values())]
+    weighted = "task_weights" in update.model_fields_set
+    return (
+        all(1 <= (means.get("episodes") or 0) <= update.episodes for means in figures)
+        and all(means.get(name) is not None for means in figures for name in statistics)
+        and all(part.tasks and part.tasks.keys() <= set(names) for part in parts)
+        and (not weighted or update.task_weights.keys() == set(names))
+    )
 
 
 def _write_json(path: Path, content: object) -> None:
@@ -229,14 +265,11 @@ def _write_arrays(path: Path, arrays: Mapping[str, np.ndarray], **header: Any) -
 
 
 def _read_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    try:
+    with reading(path, _RESTORE):
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()["counterplay"])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-        found, checksum = header["format"], header.pop("checksum")
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged ({error}). {_RESTORE}") from None
-    _check_format(found, path)
-    if checksum != _checksum(arrays, header):
-        raise InputError(f"{path} is damaged (its checksum does not match). {_RESTORE}")
+        check_format(header["format"], FORMAT, path)
+        if header.pop("checksum") != _checksum(arrays, header):
+            raise ValueError("its checksum does not match")
     return arrays, header

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from counterplay.core.errors import InputError
 from counterplay.learn.network import act
-from counterplay.learn.settings import parse_settings
 from counterplay.learn.tasks import Spec
 from counterplay.tanks.pilot.policy import Controls, Policy
 from counterplay.tanks.pilot.state import SIZE_WITH_MEMORY
 from counterplay.training.folder import RunFolder
 from counterplay.training.settings import TrainSettings
+
+_STATISTICS = ("score", "opponent_score", "paper_score", "won")
 
 
 def spec_of(controls: Controls) -> Spec:
@@ -29,7 +30,9 @@ class Run:
         if "team_size" not in stored["task_settings"]:
             raise InputError(f"{self.path} was not trained in the tank game.")
         stored["task_settings"].pop("opponent_digests", None)
-        self.settings = parse_settings(TrainSettings, stored["settings"] | stored["task_settings"])
+        self.settings = self.folder.parsed(TrainSettings, stored["settings"] | stored["task_settings"])
+        if self.folder.spec() != spec_of(self.settings.pilot):
+            raise InputError(f"{self.folder.settings_path} is damaged: its spec does not fit its controls.")
         state = self.folder.checkpoint().state
         self.rounds = state.episodes
         self.policy = Policy(state.parameters, self.settings.pilot)
@@ -38,14 +41,21 @@ class Run:
         return f"Run({str(self.path)!r})"
 
     def metrics(self) -> list[dict[str, Any]]:
-        return self.folder.metrics()
+        return self.folder.metrics(_STATISTICS)
 
     def act(self, observation: ArrayLike, random: np.random.Generator | None = None) -> np.ndarray:
         """Draws an action for an environment's observation, or one for each row of a batch.
 
         The memory of the opponent comes last in an observation, and a policy without memory leaves it unread.
         """
-        controls, seen = self.policy.controls, np.asarray(observation, np.float32)
+        try:
+            controls, seen = self.policy.controls, np.asarray(observation, np.float32)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"An observation must be an array of numbers, not {observation!r:.80}."
+            ) from None
+        if not isinstance(random, np.random.Generator | None):
+            raise InputError(f"random must be a NumPy Generator, not {random!r:.80}.")
         spec, sizes = spec_of(controls), {controls.observation_size, SIZE_WITH_MEMORY}
         if seen.ndim == 0 or seen.shape[-1] not in sizes:
             raise InputError(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from counterplay.core.errors import InputError, match_name
 from counterplay.core.paths import user_path
@@ -20,25 +21,38 @@ _MODULE = "counterplay_bot"
 _loading = threading.RLock()
 
 
+class BotFile(NamedTuple):
+    robot: type[Robot]
+    imports: list[Path]  # The files beside it, or in packages beside it, that it imported.
+
+
 def find_robot(name: str) -> type[Robot]:
-    """A file is read afresh each time, as are the files beside it that it imports."""
     name = name.strip()
-    if not name.lower().endswith(".py"):
-        return BOTS[match_name(name.removeprefix("sample."), BOTS, "bot")]
-    path = user_path(name).resolve()
+    if name.lower().endswith(".py"):
+        return read_bot_file(name).robot
+    return BOTS[match_name(name.removeprefix("sample."), BOTS, "bot")]
+
+
+def read_bot_file(given: str | Path) -> BotFile:
+    """A file is read afresh each time, as are the files beside it that it imports."""
+    path = user_path(given).resolve()
     if not path.is_file():
-        raise InputError(f"There is no bot file {name}.")
+        raise InputError(f"There is no bot file {given}.")
     with _loading:
-        with _importing_from(path.parent):
+        with _importing_from(path.parent) as imports:
             robot = _only_robot(_run(path), path)
         # Now, because the compiler reads the source again and the file may change.
         build(robot)
-    return robot
+    return BotFile(robot, sorted(imports))
 
 
 @contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Modules found in `folder` are forgotten afterwards, so that edits count and bots do not share them."""
+def _importing_from(folder: Path) -> Iterator[set[Path]]:
+    """Modules found in `folder` are forgotten afterwards, so that edits count and bots do not share them.
+
+    Their files are then in the set that it gave.
+    """
+    files: set[Path] = set()
     before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
     # Bytecode files miss an edit that keeps the size and falls within the same second.
     sys.dont_write_bytecode = True
@@ -47,7 +61,7 @@ def _importing_from(folder: Path) -> Iterator[None]:
     for cached in [name for name in linecache.cache if Path(name).is_relative_to(folder)]:
         del linecache.cache[cached]
     try:
-        yield
+        yield files
     finally:
         sys.path.remove(str(folder))
         sys.dont_write_bytecode = wrote_bytecode
@@ -56,6 +70,7 @@ def _importing_from(folder: Path) -> Iterator[None]:
             file = Path(getattr(sys.modules[name], "__file__", None) or "")
             if top != "counterplay" and (file == folder / f"{top}.py" or file.is_relative_to(folder / top)):
                 del sys.modules[name]
+                files.add(file)
 
 
 def _run(path: Path) -> ModuleType:
