@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The tests that push compiled code hardest with odd input.
-KERNEL_TESTS := tests/tanks/engine tests/tanks/test_verify.py tests/training/test_tank_tasks.py \
-	tests/bandits/test_call_sequences.py tests/bandits/test_arms.py tests/moles/test_game.py
+# The tests that reach compiled code by a way of their own.
+KERNEL_TESTS := tests/bandits tests/outguess tests/moles tests/tanks tests/cli/test_battle.py \
+	tests/cli/test_moles.py tests/training/test_tank_tasks.py tests/training/test_replays.py \
+	tests/stress/test_arguments.py tests/stress/test_invariants.py tests/stress/test_readers.py
+# Code that is called by its address can only print an index error, and pytest would only warn of that.
+CHECKED_PYTEST := NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -W error::pytest.PytestUnraisableExceptionWarning
+# Each fuzzer's seconds.
+STRESS ?= 180
 
-.PHONY: run test test-bounds lint
+.PHONY: run test test-bounds stress lint
 
 run: .venv/.installed
 	$(BIN)/counterplay train
@@ -13,7 +18,10 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-bounds: .venv/.installed-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 --dist loadfile $(KERNEL_TESTS)
+	$(CHECKED_PYTEST) -n 2 --dist loadfile $(KERNEL_TESTS)
+
+stress: .venv/.installed-dev
+	STRESS=$(STRESS) $(CHECKED_PYTEST) -n 2 -rP tests/stress
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,11 +1,8 @@
 import copy
 import json
 import pickle
-import random
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -33,16 +30,6 @@ def test_the_stored_sample_still_opens_and_takes_its_late_reward():
     assert bandit.update(expected["unanswered"], 5.0)
     assert bandit.probabilities() == pytest.approx(expected["probabilities"])
     assert [bandit.choose().arm for _ in expected["next"]] == expected["next"]
-
-
-def test_any_damage_gets_a_clear_error():
-    saved, chance = Exp3(["a", "b", "c"], seed=0).to_bytes(), random.Random(0)
-    damaged = [saved[:length] for length in range(0, len(saved), 37)] + [saved + b"\0", b"{}", b"\xff" * 99]
-    for place in range(0, len(saved), 3):
-        damaged.append(saved[:place] + bytes([saved[place] ^ 1 << chance.randrange(8)]) + saved[place + 1 :])
-    for data in damaged:
-        with pytest.raises(InputError, match="cannot be read as a saved bandit"):
-            from_bytes(data)
 
 
 def test_a_future_version_is_refused_by_name(tmp_path, monkeypatch):
@@ -88,23 +75,9 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["bandit"]
 
 
-@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs to freeze a process")
-def test_the_file_is_whole_at_whatever_moment_saving_stops(tmp_path):
+def test_saving_loads_neither_jax_nor_matplotlib(tmp_path):
     script = (
-        "import sys; from counterplay.bandits import Exp3\n"
-        "bandit = Exp3(3000, seed=0); bandit.save('bandit')\n"
-        "print({'jax', 'matplotlib'} & set(sys.modules), flush=True)\n"
-        "while True: bandit.choose(); bandit.save('bandit')"
+        "import sys; from counterplay.bandits import Exp3; Exp3(3).save('bandit');"
+        "print({'jax', 'matplotlib'} & set(sys.modules))"
     )
-    chance, rounds = random.Random(0), []
-    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE) as saver:
-        try:
-            assert saver.stdout.readline().strip() == b"set()"
-            while len(set(rounds)) < 30 and saver.poll() is None:
-                time.sleep(chance.random() / 100)
-                saver.send_signal(signal.SIGSTOP)  # The disk now holds what a kill would leave.
-                rounds.append(load(tmp_path / "bandit").rounds)
-                saver.send_signal(signal.SIGCONT)
-        finally:
-            saver.kill()
-    assert rounds == sorted(rounds) and load(tmp_path / "bandit").rounds >= rounds[-1] >= 29
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"set()"
