@@ -15,26 +15,45 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.extending import register_jitable
+from numba import types
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A NumPy structured scalar; compiled code passes it by reference.
 Record = Any
 
+_KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _SOURCES = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (counterplay[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
     """For code called from compiled code. It may not allocate, and so pays for no reference counts."""
-    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+    # Left unsaid, `forceinline` would be taken over from the first caller.
+    return register_jitable(**_KERNEL_OPTIONS, forceinline=False)(function)
 
 
 def inlined(function: Function) -> Function:
     """A `kernel` that is merged into each caller."""
-    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True)(
-        function
-    )
+    return register_jitable(**_KERNEL_OPTIONS, forceinline=True)(function)
+
+
+def keep_out_of_line() -> None:
+    """Keeps the kernel that calls this from being merged into its callers. For the rare paths of hot loops.
+
+    LLVM prepares a merged kernel's constants before the loop starts, even if the loop never gets to it.
+    """
+
+
+@type_callable(keep_out_of_line)
+def _type_keep_out_of_line(_: Any) -> Any:
+    return lambda: types.none
+
+
+@lower_builtin(keep_out_of_line)
+def _mark_caller(context: Any, builder: Any, *_: Any) -> Any:
+    builder.function.attributes.add("noinline")
+    return context.get_dummy_value()
 
 
 def entry(function: Function) -> Function:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.core.errors import InputError
 from counterplay.core.streams import random_bits
 from counterplay.tanks.bots.build import build
@@ -19,6 +19,7 @@ from counterplay.tanks.bots.runtime import (
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.setup import Conditions, configure
 from counterplay.tanks.engine.state import BATTLE, record
+from counterplay.tanks.engine.tank_sets import take_first
 from counterplay.tanks.engine.turn import play_turn, start_battle, start_round
 from counterplay.tanks.pilot.controls import steer
 from counterplay.tanks.pilot.network import ACTIVATIONS, NETWORK
@@ -33,6 +34,7 @@ Sides = Sequence[Sequence[Driver]]
 ARENA = record(
     rounds_left="i8",  # in this battle
     team_spirit="f8",  # the weight of teammates' points in a logged reward
+    piloted="i8",  # bit i is set if tank i has a pilot, and not a program
     failed="?",  # a bot's program has
     accounts=(ACCOUNT, rules.MAX_TANKS),
     networks=(NETWORK, rules.MAX_TANKS),
@@ -138,35 +140,63 @@ def begin_round(arena: Record, memory: int) -> None:
 
 @kernel
 def wake_drivers(arena: Record, memory: int) -> None:
+    arena.piloted = 0
     for index in range(arena.battle.tank_count):
         open_account(arena.accounts[index])
         if arena.pilots[index].controls == NO_PILOT:
             start_program(arena.programs[index], arena.battle.tanks[index], memory)
             arena.failed |= arena.programs[index].failed
         else:
+            arena.piloted |= 1 << index
             start_pilot(arena.pilots[index], arena.battle.tanks[index])
 
 
 @kernel
 def advance(arena: Record, memory: int, until: int) -> None:
     """Plays on to turn `until`, or until the round is decided or a bot fails."""
-    battle = arena.battle
+    battle, piloted = arena.battle, arena.piloted
     while battle.time < until and not battle.decided and not arena.failed:
-        for index in range(battle.tank_count):
-            if arena.pilots[index].controls != NO_PILOT and battle.tanks[index].alive:
-                steer(arena.pilots[index], battle.tanks[index])
+        if piloted:
+            _steer_all(arena)
         play_turn(battle)
-        for index in range(battle.tank_count):
-            tank, program = battle.tanks[index], arena.programs[index]
-            if not tank.alive:
-                if battle.died >> index & 1:
-                    update_account(arena.accounts[index], battle, index)
-                    end_program(program, tank, memory)
-            elif arena.pilots[index].controls == NO_PILOT:
-                continue_program(program, tank, memory)
-            else:
-                perceive(arena.pilots[index], tank)
-            arena.failed |= program.failed
+        if piloted:
+            _perceive_all(arena)
+        waiting = battle.living & ~piloted
+        while waiting:
+            index, waiting = take_first(waiting)
+            if not continue_program(arena.programs[index], battle.tanks[index], memory):
+                arena.failed = True
+        if battle.died:
+            _close_accounts(arena, memory)
+
+
+@kernel
+def _steer_all(arena: Record) -> None:
+    keep_out_of_line()
+    waiting = arena.battle.living & arena.piloted
+    while waiting:
+        index, waiting = take_first(waiting)
+        steer(arena.pilots[index], arena.battle.tanks[index])
+
+
+@kernel
+def _perceive_all(arena: Record) -> None:
+    keep_out_of_line()
+    waiting = arena.battle.living & arena.piloted
+    while waiting:
+        index, waiting = take_first(waiting)
+        perceive(arena.pilots[index], arena.battle.tanks[index])
+
+
+@kernel
+def _close_accounts(arena: Record, memory: int) -> None:
+    keep_out_of_line()
+    waiting = arena.battle.died
+    while waiting:
+        index, waiting = take_first(waiting)
+        update_account(arena.accounts[index], arena.battle, index)
+        end_program(arena.programs[index], arena.battle.tanks[index], memory)
+        arena.failed |= arena.programs[index].failed
 
 
 @kernel

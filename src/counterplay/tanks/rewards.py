@@ -1,6 +1,6 @@
 """Each tank's account of the points it wins and gives away, from which rewards are made."""
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.state import record
 
@@ -19,6 +19,7 @@ def open_account(account: Record) -> None:
 @kernel
 def update_account(account: Record, battle: Record, index: int) -> None:
     """Won: its score as the paper counts it. Given: damage from enemies, and the points for its death."""
+    keep_out_of_line()
     tank, score = battle.tanks[index], battle.scores[index]
     account.won, account.given = score.survival + score.last_survivor + score.bullet_damage, 0.0
     for other in range(battle.tank_count):

@@ -323,3 +323,20 @@ def test_the_manual_lists_the_whole_api():
     for handler, fields in EVENT_FIELDS.items():
         row = next(line for line in manual.splitlines() if line.startswith(f"| `{handler}`"))
         assert tuple(re.findall(r"`(\w+)`", row.split("|")[3])) == fields
+
+
+@pytest.mark.parametrize("reading", ["event.bearing", "bearing_of(event)"])
+def test_a_scan_has_its_bearing_however_the_bot_reads_it(tmp_path, reading):
+    source = f"""
+        def bearing_of(sighting):
+            return sighting.bearing
+
+        class Bot(Showing):
+            async def run(self):
+                await self.swing_radar(360)
+
+            async def on_scan(self, event):
+                direction = math.degrees(math.atan2(event.x - self.x, event.y - self.y))
+                await self.show(1000 + wrap({reading} + self.heading - direction))
+    """
+    assert max(shown(write(tmp_path, source), 9)) == pytest.approx(1000)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from counterplay.tanks.engine import orders, rules, state
+from counterplay.tanks.engine.geometry import segment_meets_box
 from counterplay.tanks.engine.setup import Conditions, configure
 from counterplay.tanks.engine.turn import place
 from counterplay.tanks.verify import _play_turn, _start
@@ -83,8 +84,14 @@ def test_skipping_quiet_bullets_and_distant_tanks_changes_nothing(seed):
         wishes, move_ranks = random.uniform(-1, 1, (6, 4)), random.permutation(10)
         serials = random.permutation(thorough.bullets_fired + 6)
         thorough.apart_until = 0
-        for field, value in (("check_time", 0), ("crossing_from", 0), ("crossing_until", 10**6)):
+        for field, value in (
+            ("check_time", 0),
+            ("wall_time", 0),
+            ("crossing_from", 0),
+            ("crossing_until", 10**6),
+        ):
             thorough.bullets[field] = value
+        boxes = both[0][2][["box_x", "box_y"]].tolist()
         for battles, battle, tanks in both:
             battle.scripted, battle.script.move_ranks = True, move_ranks
             battle.script.bullet_serials[: len(serials)] = serials
@@ -96,6 +103,10 @@ def test_skipping_quiet_bullets_and_distant_tanks_changes_nothing(seed):
             _play_turn(battles)
         assert both[0][2][STATE].tolist() == both[1][2][STATE].tolist()
         assert both[0][1].bullet_count == thorough.bullet_count
+        for bullet in thorough.bullets[: thorough.bullet_count]:
+            for number in np.flatnonzero(both[0][2]["alive"]):
+                gap = np.subtract(boxes[number], (bullet.last_x, bullet.last_y))
+                assert number == bullet.owner or not segment_meets_box(bullet.step_x, bullet.step_y, *gap)
         fates |= set(thorough.bullets[thorough.bullet_count :][: thorough.ended_count]["fate"])
     assert fates == {state.ENDED_AT_WALL, state.ENDED_AT_TANK, state.ENDED_AT_BULLET}
 

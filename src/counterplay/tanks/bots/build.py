@@ -37,12 +37,13 @@ class Bot:
     compiled: Any
     routines: tuple[int, ...]
     memory_bytes: int
+    reads_bearings: bool
 
     def install(self, program: Record, tank: Record, memory_offset: int) -> None:
         program.address, program.memory_offset = self.compiled.address, memory_offset
         program.newly_fielded = True
         program.handles[list(self.routines)] = True
-        tank.advanced = self.robot.advanced
+        tank.advanced, tank.reads_bearings = self.robot.advanced, self.reads_bearings
         tank.shares_scans = self.robot.shares_scans and tank.teammates != 0
 
 
@@ -74,7 +75,9 @@ def _build(robot: type[Robot]) -> Bot:
             _compiled[name] = _compile(translation, variables, name)
         except Exception as error:  # Numba refuses code with errors of many types.
             raise ValueError(_explain(error, translation)) from None
-    return Bot(robot, _compiled[name], tuple(translation.routines), variables.itemsize)
+    return Bot(
+        robot, _compiled[name], tuple(translation.routines), variables.itemsize, translation.reads_bearings
+    )
 
 
 def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> Any:

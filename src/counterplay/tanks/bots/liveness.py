@@ -54,3 +54,10 @@ def _read_first(body: list[ast.stmt], surely_set: set[str]) -> set[str]:
             case _:
                 read |= {name.id for name in names_in([statement])} - surely_set
     return read
+
+
+def may_read(body: list[ast.stmt], record: str, field: str) -> bool:
+    """False only if every use of the variable `record` picks some other field."""
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    harmless = [node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr != field]
+    return any(name.id == record and name not in harmless for name in names_in(body))

@@ -14,6 +14,7 @@ from counterplay.core.streams import random_uniform
 from counterplay.tanks.bots import runtime
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import absolute_angle, relative_angle
+from counterplay.tanks.engine.radar import bearing_to
 
 Value = TypeVar("Value")
 
@@ -193,8 +194,10 @@ class Robot:
         tank = self.tank
         if not orders.order_shot(tank, float(power)):
             return False
-        if not tank.advanced and tank.aligned and self.program.assist_time == tank.time:
-            tank.shot_heading = absolute_angle(tank.heading + self.program.assist_bearing)
+        aligned = tank.gun_lead == 0 and tank.gun_heading == tank.radar_heading
+        if not tank.advanced and aligned and self.program.assist_time == tank.time:
+            bearing = bearing_to(tank, self.program.assist_x, self.program.assist_y)
+            tank.shot_heading = absolute_angle(tank.heading + bearing)
         return True
 
     async def drive(self, distance: float) -> None:

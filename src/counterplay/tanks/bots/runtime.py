@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import PI
 from counterplay.tanks.engine.state import EVENT, HIT_ROBOT, MAX_EVENTS, SCAN, STATUS, record
@@ -38,18 +38,20 @@ NEXT_TURN, RESCAN, DRIVE_DONE, TURN_DONE, GUN_DONE, RADAR_DONE, FOR_EVER = range
 FINISHED, FAILED = 0, -1
 LOOP_PASSES_PER_TURN = 10_000_000
 
-FRAME = record(routine="i4", resume="i4", wait="i4", event=(EVENT, (1,)))
+FRAME = record(routine="u4", resume="i4", wait="i4", event=(EVENT, (1,)))
 PROGRAM = record(
     address="u8",  # of the compiled routines
     memory_offset="i8",
     stream="u8",
     fuel="i8",
-    depth="i8",
-    queue_start="i8",
-    queue_end="i8",
+    depth="u4",
+    queue_start="u4",
+    queue_end="u4",
     assist_time="i8",  # of the event handed over last, if that was a scan
-    assist_bearing="f8",
+    assist_x="f8",
+    assist_y="f8",
     watches_turn="?",
+    expects_events="?",  # some are held back, or it takes a status event each turn
     failed="?",
     newly_fielded="?",
     handles=("u1", STATUS + 1),
@@ -92,17 +94,19 @@ def start_program(program: Record, tank: Record, memory: int) -> None:
 
 
 @inlined
-def continue_program(program: Record, tank: Record, memory: int) -> None:
-    """Hands over this turn's events, and runs the program until it waits for the next turn."""
-    if (tank.event_count > 0) | (program.queue_end > program.queue_start) | (program.handles[STATUS] > 0):
+def continue_program(program: Record, tank: Record, memory: int) -> bool:
+    """Hands over this turn's events, and runs the program until it waits again. False if it fails."""
+    if tank.event_count > 0 or program.expects_events:
         _queue_events(program, tank)
-    elif not _wait_is_over(program.frames[program.depth].wait, tank) and not program.watches_turn:
-        return
+    elif not (_wait_is_over(program.frames[program.depth].wait, tank) or _watched_turn_ended(program, tank)):
+        return True
     _carry_on(program, tank, memory)
+    return not program.failed
 
 
 @kernel
 def end_program(program: Record, tank: Record, memory: int) -> None:
+    keep_out_of_line()
     if program.handles[OWN_DEATH]:
         program.frames[program.depth].resume = 0
         call(program, tank, memory, OWN_DEATH)
@@ -110,17 +114,21 @@ def end_program(program: Record, tank: Record, memory: int) -> None:
 
 @inlined
 def _wait_is_over(wait: int, tank: Record) -> bool:
-    return (
-        (wait <= RESCAN)
-        | (wait == DRIVE_DONE) & (tank.distance_left == 0)
-        | (wait == TURN_DONE) & (tank.turn_left == 0)
-        | (wait == GUN_DONE) & (tank.gun_left == 0)
-        | (wait == RADAR_DONE) & (tank.radar_left == 0)
-    )
+    if wait <= RESCAN:
+        return True
+    if wait <= TURN_DONE:
+        return (tank.distance_left if wait == DRIVE_DONE else tank.turn_left) == 0
+    return wait != FOR_EVER and (tank.gun_left if wait == GUN_DONE else tank.radar_left) == 0
+
+
+@inlined
+def _watched_turn_ended(program: Record, tank: Record) -> bool:
+    return program.watches_turn and tank.turn_left == 0
 
 
 @kernel
 def _carry_on(program: Record, tank: Record, memory: int) -> None:
+    keep_out_of_line()
     while True:
         frame = program.frames[program.depth]
         if program.queue_start < program.queue_end and _may_deliver(
@@ -129,7 +137,7 @@ def _carry_on(program: Record, tank: Record, memory: int) -> None:
             event = program.queue[program.queue_start]
             program.queue_start += 1
             program.assist_time = event.time if event.kind == SCAN else -1
-            program.assist_bearing = event.bearing
+            program.assist_x, program.assist_y = event.x, event.y
             if not program.handles[event.kind]:
                 continue
             program.depth += event.kind != frame.routine
@@ -144,8 +152,9 @@ def _carry_on(program: Record, tank: Record, memory: int) -> None:
             frame.wait = FOR_EVER
             break
         program.depth -= 1
-    if program.watches_turn and tank.turn_left == 0:
+    if _watched_turn_ended(program, tank):
         program.watches_turn, tank.scans = False, True
+    program.expects_events = (program.queue_end > program.queue_start) | (program.handles[STATUS] > 0)
 
 
 @inlined
@@ -167,6 +176,7 @@ def _begin_handler(frame: Record, event: Record) -> None:
 
 @kernel
 def _queue_events(program: Record, tank: Record) -> None:
+    keep_out_of_line()
     queue = program.queue
     held = 0
     for place in range(program.queue_start, program.queue_end):

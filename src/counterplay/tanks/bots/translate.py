@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from counterplay.tanks.bots import runtime
-from counterplay.tanks.bots.liveness import lasting_locals, names_in
+from counterplay.tanks.bots.liveness import lasting_locals, may_read, names_in
 from counterplay.tanks.bots.resumable import Resumable, statements
 from counterplay.tanks.bots.rewriter import CONTEXT, Rewriter, suggestion
 from counterplay.tanks.bots.robot import EVENT_FIELDS, Kept, Robot
@@ -34,6 +34,7 @@ class Translation:
         self.constants: dict[str, Any] = {}
         self.fields: dict[str, Any] = {}
         self.awaited: list[tuple[Callable[..., Any], bool]] = []
+        self.reads_bearings = False  # of scans
         self._function_names: dict[Callable[..., Any], str] = {}
         self._used: list[Callable[..., Any]] = []
         self.routines = {number: name for name, number in runtime.HANDLERS.items() if hasattr(robot, name)}
@@ -125,7 +126,10 @@ class Translation:
         """A function's new parameters, without `self`, and its new body."""
         self._used.append(function)
         rewriter = Rewriter(self, function, is_method, f"_v{len(self._used)}")
-        return rewriter.parameters, rewriter.rewrite()
+        body = rewriter.rewrite()
+        if function is getattr(self.robot, "on_scan", None) and rewriter.parameters:
+            self.reads_bearings |= may_read(body, rewriter.parameters[0], "bearing")
+        return rewriter.parameters, body
 
     def _routine(self, name: str) -> str:
         """The code that starts or resumes a routine."""

@@ -6,13 +6,22 @@ Each bullet knows the first turn on which that may change; only then is it ranke
 
 import math
 
-from counterplay.core.compiling import Record, inlined, kernel
+import numpy as np
+
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules, state
 from counterplay.tanks.engine.chance import draw_rank, join_queue, scripted_place
 from counterplay.tanks.engine.energy import change_energy, charge, kill, team_tally
-from counterplay.tanks.engine.geometry import PI, crossing_terms, relative_angle, segment_meets_box
-from counterplay.tanks.engine.rules import BULLET_RADIUS, HALF_BOX, TOP_SPEED
+from counterplay.tanks.engine.geometry import (
+    PI,
+    box_centre,
+    crossing_terms,
+    relative_angle,
+    segment_meets_box,
+)
+from counterplay.tanks.engine.rules import BULLET_RADIUS, HALF_BOX, TOP_SPEED, larger, smaller
 from counterplay.tanks.engine.state import FLYING, NOBODY, add_event
+from counterplay.tanks.engine.tank_sets import take_first, without
 
 _NEVER = 2**31 - 1
 _LONGEST_FLIGHT = 700.0
@@ -20,6 +29,7 @@ _LONGEST_FLIGHT = 700.0
 
 @kernel
 def fire(battle: Record, tank: Record) -> None:
+    keep_out_of_line()
     power = tank.shot_power
     tank.shot_power = 0.0
     charge(battle, tank, power)
@@ -28,9 +38,10 @@ def fire(battle: Record, tank: Record) -> None:
     bullet = battle.bullets[battle.bullet_count]
     bullet.x = bullet.last_x = tank.x
     bullet.y = bullet.last_y = tank.y
-    bullet.heading, bullet.power = tank.shot_heading, power
-    bullet.step_x = rules.bullet_speed(power) * math.sin(bullet.heading)
-    bullet.step_y = rules.bullet_speed(power) * math.cos(bullet.heading)
+    bullet.heading, bullet.power, bullet.speed = tank.shot_heading, power, rules.bullet_speed(power)
+    bullet.step_x = bullet.speed * math.sin(bullet.heading)
+    bullet.step_y = bullet.speed * math.cos(bullet.heading)
+    bullet.wall_time = battle.time + int(_steps_to_wall(battle, bullet))
     bullet.serial, bullet.owner = battle.bullets_fired, tank.number
     bullet.victim, bullet.fate = NOBODY, FLYING
     bullet.check_time, bullet.crossing_from, bullet.crossing_until = battle.time, _NEVER, 0
@@ -71,14 +82,25 @@ def _advance(bullet: Record) -> None:
 
 @inlined
 def move_bullets(battle: Record) -> None:
-    due = 0
+    due, time = 0, battle.time
     for index in range(battle.bullet_count):
         bullet = battle.bullets[index]
-        if bullet.check_time > battle.time:
+        if bullet.check_time > time:
             _advance(bullet)
         else:
-            join_queue(battle, due, index, draw_rank(battle, scripted_place(battle, bullet)))
+            battle.queue[np.uint32(due)].index = index
             due += 1
+    if due:
+        _move_due_bullets(battle, due)
+
+
+@kernel
+def _move_due_bullets(battle: Record, due: int) -> None:
+    keep_out_of_line()
+    if due > 1:
+        for place in range(due):
+            index = battle.queue[place].index
+            join_queue(battle, place, index, draw_rank(battle, scripted_place(battle, battle.bullets[index])))
     any_ended = False
     for place in range(due):
         bullet = battle.bullets[battle.queue[place].index]
@@ -92,7 +114,7 @@ def move_bullets(battle: Record) -> None:
 @inlined
 def _step(battle: Record, bullet: Record) -> None:
     _advance(bullet)
-    if (
+    if battle.time >= bullet.wall_time and (
         (bullet.x - BULLET_RADIUS <= 0)
         | (bullet.y - BULLET_RADIUS <= 0)
         | (bullet.x + BULLET_RADIUS >= battle.width)
@@ -101,24 +123,10 @@ def _step(battle: Record, bullet: Record) -> None:
         bullet.fate = state.ENDED_AT_WALL
         add_event(battle.tanks[bullet.owner], state.BULLET_MISSED, NOBODY).power = bullet.power
         return
-    free_turns = _turns_to_wall(battle, bullet)
-    victim, best_rank = NOBODY, math.inf
-    for index in range(battle.tank_count):
-        tank = battle.tanks[index]
-        if not tank.alive or index == bullet.owner:
-            continue
-        turns = _turns_to_tank(bullet, tank)
-        free_turns = turns if turns < free_turns else free_turns
-        if segment_meets_box(
-            bullet.step_x, bullet.step_y, tank.box_x - bullet.last_x, tank.box_y - bullet.last_y
-        ):
-            rank = draw_rank(battle, battle.script.target_ranks[scripted_place(battle, bullet), index])
-            if rank < best_rank:
-                victim, best_rank = index, rank
-    if victim != NOBODY:
-        _strike(battle, bullet, battle.tanks[victim])
+    free_turns = _turns_clear_of_tanks(battle, bullet)
+    if free_turns <= 0 and _meet_tanks(battle, bullet):
         return
-    bullet.check_time = battle.time + int(free_turns if free_turns > 0 else 0.0)
+    bullet.check_time = min(battle.time + int(free_turns) + 1, bullet.wall_time)
     if battle.time <= bullet.crossing_until:
         bullet.check_time = min(bullet.check_time, bullet.crossing_from)
         if battle.time >= bullet.crossing_from:
@@ -126,24 +134,58 @@ def _step(battle: Record, bullet: Record) -> None:
 
 
 @inlined
-def _turns_to_wall(battle: Record, bullet: Record) -> float:
-    room_x = (battle.width - bullet.x if bullet.step_x > 0 else bullet.x) - BULLET_RADIUS
-    room_y = (battle.height - bullet.y if bullet.step_y > 0 else bullet.y) - BULLET_RADIUS
-    return min(room_x / (abs(bullet.step_x) + 1e-9), room_y / (abs(bullet.step_y) + 1e-9))
+def _steps_to_wall(battle: Record, bullet: Record) -> float:
+    """A little under the true number, to allow for rounding."""
+    room_x = (battle.width - bullet.x if bullet.step_x > 0 else bullet.x) - BULLET_RADIUS - 1e-6
+    room_y = (battle.height - bullet.y if bullet.step_y > 0 else bullet.y) - BULLET_RADIUS - 1e-6
+    return smaller(room_x / (abs(bullet.step_x) + 1e-9), room_y / (abs(bullet.step_y) + 1e-9))
 
 
 @inlined
-def _turns_to_tank(bullet: Record, tank: Record) -> float:
-    """A lower bound, were the tank to drive straight at the bullet. A stale box is one step off."""
-    reach = HALF_BOX + TOP_SPEED + 1.0
-    gap_x, gap_y = tank.x - bullet.x, tank.y - bullet.y
-    closing_x = max(bullet.step_x if gap_x > 0 else -bullet.step_x, 0.0) + TOP_SPEED
-    closing_y = max(bullet.step_y if gap_y > 0 else -bullet.step_y, 0.0) + TOP_SPEED
-    return max((abs(gap_x) - reach) / closing_x, (abs(gap_y) - reach) / closing_y)
+def _turns_clear_of_tanks(battle: Record, bullet: Record) -> float:
+    """No tank, however it drives, can be hit in this many more turns; 0 if one may be hit in this one.
+
+    Lengths are measured along and across the bullet's path, and multiplied by its speed. A box moves
+    by at most TOP_SPEED a turn, or by 1 more as it catches up after a ram.
+    """
+    speed, step_x, step_y = bullet.speed, bullet.step_x, bullet.step_y
+    reach = HALF_BOX * (abs(step_x) + abs(step_y)) + 1.01 * speed
+    per_turn = 1 / (speed * (speed + TOP_SPEED) * TOP_SPEED)
+    head_on, sideways, outrun = (
+        per_turn * TOP_SPEED,
+        per_turn * (speed + TOP_SPEED),
+        speed * (speed - TOP_SPEED),
+    )
+    soonest, waiting = _LONGEST_FLIGHT, without(battle.living, bullet.owner)
+    while waiting:
+        index, waiting = take_first(waiting)
+        x, y = battle.tanks[index].box_x - bullet.x, battle.tanks[index].box_y - bullet.y
+        along, across = x * step_x + y * step_y, abs(x * step_y - y * step_x)
+        turns = larger(larger((along - reach) * head_on, (across - reach) * sideways), 0.0)
+        has_passed_by_then = turns * outrun > along + reach + speed * speed
+        soonest = smaller(soonest, _LONGEST_FLIGHT if has_passed_by_then else turns)
+    return soonest
+
+
+@kernel
+def _meet_tanks(battle: Record, bullet: Record) -> bool:
+    keep_out_of_line()
+    victim, best_rank, waiting = NOBODY, math.inf, without(battle.living, bullet.owner)
+    while waiting:
+        index, waiting = take_first(waiting)
+        box_x, box_y = box_centre(battle.tanks[index])
+        if segment_meets_box(bullet.step_x, bullet.step_y, box_x - bullet.last_x, box_y - bullet.last_y):
+            rank = draw_rank(battle, battle.script.target_ranks[scripted_place(battle, bullet), index])
+            if rank < best_rank:
+                victim, best_rank = index, rank
+    if victim != NOBODY:
+        _strike(battle, bullet, battle.tanks[victim])
+    return victim != NOBODY
 
 
 @kernel
 def _strike(battle: Record, bullet: Record, victim: Record) -> None:
+    keep_out_of_line()
     owner = battle.tanks[bullet.owner]
     bullet.fate, bullet.victim = state.ENDED_AT_TANK, victim.number
     damage = rules.bullet_damage(bullet.power)
@@ -167,6 +209,7 @@ def _strike(battle: Record, bullet: Record, victim: Record) -> None:
 
 @kernel
 def _meet_bullets(battle: Record, bullet: Record) -> None:
+    keep_out_of_line()
     met, best_rank = NOBODY, math.inf
     for index in range(battle.bullet_count):
         other = battle.bullets[index]
@@ -193,6 +236,7 @@ def _meet_bullets(battle: Record, bullet: Record) -> None:
 
 @kernel
 def _set_ended_aside(battle: Record) -> None:
+    keep_out_of_line()
     bullets = battle.bullets
     for index in range(battle.bullet_count - 1, -1, -1):
         if bullets[index].fate != FLYING:

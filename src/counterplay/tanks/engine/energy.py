@@ -1,8 +1,9 @@
 """Gaining and losing energy, death, and the points that come of them."""
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.state import NOBODY, ROBOT_DEATH, add_event
+from counterplay.tanks.engine.tank_sets import without
 
 _POOL_SIZE = 10.0
 
@@ -36,8 +37,10 @@ def charge(battle: Record, tank: Record, loss: float) -> None:
 
 @kernel
 def kill(battle: Record, tank: Record) -> None:
+    keep_out_of_line()
     _count_as_activity(battle, _POOL_SIZE)
     tank.alive = False
+    battle.living = without(battle.living, tank.number)
     battle.died |= 1 << tank.number
     for index in range(battle.tank_count):
         other = battle.tanks[index]
@@ -59,6 +62,7 @@ def team_tally(battle: Record, killer: Record, victim: Record) -> float:
 @kernel
 def settle_deaths(battle: Record) -> None:
     """Scores and announces this turn's deaths, and decides the round if one side at most is left."""
+    keep_out_of_line()
     side_left, contested = NOBODY, False
     for index in range(battle.tank_count):
         tank = battle.tanks[index]

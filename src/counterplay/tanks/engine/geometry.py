@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from counterplay.core.compiling import inlined
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine.rules import HALF_BOX
 
 PI = math.pi
@@ -36,20 +36,29 @@ _CIRCLE = _tabulate_circle()
 _ARCTANGENTS = np.arctan(np.arange(_STEPS_PER_RADIAN + 1) / _STEPS_PER_RADIAN)
 
 
+@kernel
+def _less_full_turns(angle: float) -> float:
+    keep_out_of_line()
+    return np.fmod(angle, FULL_TURN)
+
+
+@inlined
+def wrapped_once(angle: float) -> float:
+    """`absolute_angle`, for an angle that is less than a full turn out of range."""
+    return angle - FULL_TURN if angle >= FULL_TURN else angle + FULL_TURN if angle < 0 else angle
+
+
 @inlined
 def absolute_angle(angle: float) -> float:
     """The same angle in [0, 2 pi]."""
-    if 0 <= angle < FULL_TURN:
-        return angle
-    angle = np.fmod(angle, FULL_TURN) if abs(angle) >= FULL_TURN else angle
-    return angle + FULL_TURN if angle < 0 else angle
+    return wrapped_once(angle if -FULL_TURN < angle < 2 * FULL_TURN else _less_full_turns(angle))
 
 
 @inlined
 def relative_angle(angle: float) -> float:
     """The same angle in [-pi, pi)."""
     if abs(angle) >= 3 * PI:
-        angle = np.fmod(angle, FULL_TURN)
+        angle = _less_full_turns(angle)
     angle = angle - FULL_TURN if angle >= PI else angle
     return angle + FULL_TURN if angle < -PI else angle
 
@@ -94,6 +103,13 @@ def direction_of(x: float, y: float) -> float:
     angle = _ARCTANGENTS[step] + (rest + rest * square * (-1 / 3 + square * (1 / 5 - square * (1 / 7))))
     angle = QUARTER_TURN - angle if steep else angle
     return math.copysign(PI - angle if y < 0 else angle, x)
+
+
+@inlined
+def box_centre(tank: Record) -> tuple[float, float]:
+    """The game keeps the box's lower left corner in 32 bits. That moves it by less than a thousandth."""
+    left, bottom = np.float32(tank.box_x - HALF_BOX), np.float32(tank.box_y - HALF_BOX)
+    return np.float64(left) + HALF_BOX, np.float64(bottom) + HALF_BOX
 
 
 @inlined

@@ -4,20 +4,22 @@ import math
 
 import numpy as np
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.chance import draw_rank, join_queue
 from counterplay.tanks.engine.energy import change_energy, charge, disable, kill, team_tally
 from counterplay.tanks.engine.geometry import (
     PI,
     QUARTER_TURN,
-    absolute_angle,
+    box_centre,
     game_direction_of,
     relative_angle,
     unit_vector,
+    wrapped_once,
 )
-from counterplay.tanks.engine.rules import BOX, HALF_BOX, clamp
+from counterplay.tanks.engine.rules import BOX, HALF_BOX, clamp, larger, smaller
 from counterplay.tanks.engine.state import HIT_ROBOT, HIT_WALL, NOBODY, add_event
+from counterplay.tanks.engine.tank_sets import take_first
 
 _NEAR_ZERO = 0.00001
 
@@ -27,55 +29,70 @@ def move_tanks(battle: Record) -> None:
     penalised = battle.idle_turns > battle.inactivity_turns
     if battle.time >= battle.apart_until:
         battle.apart_until = battle.time + _turns_apart(battle)
+    if penalised or battle.time >= battle.apart_until:
+        _move_in_random_order(battle, penalised)
+        return
     # While no tank can affect another, every order gives the same result.
-    order_matters = penalised or battle.time >= battle.apart_until
-    if order_matters:
-        for index in range(battle.tank_count):
-            join_queue(battle, index, index, draw_rank(battle, battle.script.move_ranks[index]))
+    waiting = battle.living
+    while waiting:
+        index, waiting = take_first(waiting)
+        _move(battle, battle.tanks[index], False)
+
+
+@kernel
+def _move_in_random_order(battle: Record, penalised: bool) -> None:
+    keep_out_of_line()
+    for index in range(battle.tank_count):
+        join_queue(battle, index, index, draw_rank(battle, battle.script.move_ranks[index]))
     for place in range(battle.tank_count):
-        tank = battle.tanks[battle.queue[place].index if order_matters else place]
-        if not tank.alive:
-            continue
-        _move(battle, tank, order_matters)
-        if penalised:
-            _penalise(battle, tank)
+        tank = battle.tanks[battle.queue[place].index]
+        if tank.alive:
+            _move(battle, tank, True)
+            if penalised:
+                _penalise(battle, tank)
 
 
 @kernel
 def _turns_apart(battle: Record) -> int:
-    nearest = math.inf
-    for index in range(battle.tank_count):
-        for before in range(index):
-            tank, other = battle.tanks[index], battle.tanks[before]
-            if tank.alive and other.alive:
-                nearest = min(nearest, max(abs(tank.x - other.x), abs(tank.y - other.y)))
+    keep_out_of_line()
+    nearest, waiting = math.inf, battle.living
+    while waiting:
+        index, waiting = take_first(waiting)
+        tank, later = battle.tanks[index], waiting
+        while later:
+            index, later = take_first(later)
+            other = battle.tanks[index]
+            nearest = smaller(nearest, larger(abs(tank.x - other.x), abs(tank.y - other.y)))
     return int(clamp((nearest - BOX - 1.0) / (2.0 * rules.TOP_SPEED), 0.0, 1000.0))
 
 
 @inlined
 def _move(battle: Record, tank: Record, may_ram: bool) -> None:
-    x, y, heading, gun, radar = tank.x, tank.y, tank.heading, tank.gun_heading, tank.radar_heading
-    cooled = tank.heat - battle.cooling_rate
-    tank.heat = cooled if cooled > 0 else 0.0
+    tank.heat = larger(tank.heat - battle.cooling_rate, 0.0)
+    heading, gun, radar = tank.heading, tank.gun_heading, tank.radar_heading
+    tank.gun_lead = gun - radar
     if tank.turn_left != 0 and not tank.blocked:
         _turn_body(tank)
     _turn_gun_and_radar(tank)
     tank.blocked = False
-    if tank.velocity != 0 or tank.distance_left != 0 or tank.overshooting:
-        _drive(tank)
+    tank.sweep = tank.radar_heading - radar
+    if tank.sweep != 0 or tank.heading != heading or tank.gun_heading != gun:
+        tank.scans = True
+    if _accelerate(tank):
+        x, y = tank.x, tank.y
+        tank.x += tank.velocity * tank.ahead_x
+        tank.y += tank.velocity * tank.ahead_y
+        refresh_box(tank)
         if (
-            (tank.x < HALF_BOX)
-            | (tank.x > battle.width - HALF_BOX)
-            | (tank.y < HALF_BOX)
-            | (tank.y > battle.height - HALF_BOX)
+            smaller(tank.x, tank.y) < HALF_BOX
+            or tank.x > battle.width - HALF_BOX
+            or tank.y > battle.height - HALF_BOX
         ):
             _hit_wall(battle, tank)
         if may_ram and tank.velocity != 0:
             _try_ram(battle, tank)
-    tank.sweep = tank.radar_heading - radar
-    if tank.sweep != 0 or tank.x != x or tank.y != y or tank.heading != heading or tank.gun_heading != gun:
-        tank.scans = True
-    tank.aligned = tank.scans & (gun == radar) & (tank.gun_heading == tank.radar_heading)
+        if not tank.scans:
+            tank.scans = tank.x != x or tank.y != y
 
 
 @inlined
@@ -89,7 +106,7 @@ def _turn_body(tank: Record) -> None:
         tank.gun_left -= step
     if tank.radar_free_of_body:
         tank.radar_left -= step
-    heading = absolute_angle(tank.heading + step)
+    heading = wrapped_once(tank.heading + step)
     face(tank, heading if tank.turn_left != 0 else _snapped(heading))
 
 
@@ -116,38 +133,42 @@ def _turn_gun_and_radar(tank: Record) -> None:
     if tank.radar_left != 0:
         step = clamp(tank.radar_left, -rules.RADAR_RATE, rules.RADAR_RATE)
         radar, tank.radar_left = radar + step, tank.radar_left - step
-    tank.gun_heading, tank.radar_heading = absolute_angle(gun), absolute_angle(radar)
+    tank.gun_heading, tank.radar_heading = wrapped_once(gun), wrapped_once(radar)
 
 
 @inlined
-def _drive(tank: Record) -> None:
-    distance = tank.distance_left
-    velocity = rules.next_velocity(tank.velocity, distance, tank.speed_cap)
+def _accelerate(tank: Record) -> bool:
+    """Settles this turn's velocity, and tells whether the tank moves."""
+    velocity, distance = tank.velocity, tank.distance_left
+    far_to_go = velocity * distance >= rules.TOP_SPEED * rules.BRAKING_DISTANCE
+    if far_to_go and abs(velocity) == tank.speed_cap and not tank.overshooting:
+        tank.distance_left = distance - velocity
+        return True
+    if velocity == 0 and distance == 0 and not tank.overshooting:
+        return False
+    velocity = rules.next_velocity(velocity, distance, tank.speed_cap)
     if tank.overshooting and abs(velocity) < _NEAR_ZERO:
         distance, tank.overshooting = 0.0, False
     if not distance * velocity < 0:
         tank.overshooting = abs(distance) < 12.0 and rules.stopping_distance(velocity) > abs(distance)
     tank.velocity, tank.distance_left = velocity, distance - velocity
-    if velocity != 0:
-        tank.x += velocity * tank.ahead_x
-        tank.y += velocity * tank.ahead_y
-        refresh_box(tank)
+    return velocity != 0
 
 
 @inlined
 def refresh_box(tank: Record) -> None:
-    """The game keeps the box's lower left corner in 32 bits."""
-    tank.box_x = np.float64(np.float32(tank.x - HALF_BOX)) + HALF_BOX
-    tank.box_y = np.float64(np.float32(tank.y - HALF_BOX)) + HALF_BOX
+    tank.box_x, tank.box_y = tank.x, tank.y
 
 
 @inlined
 def boxes_overlap(tank: Record, other: Record) -> bool:
-    return abs(tank.box_x - other.box_x) < BOX and abs(tank.box_y - other.box_y) < BOX
+    (x, y), (other_x, other_y) = box_centre(tank), box_centre(other)
+    return abs(x - other_x) < BOX and abs(y - other_y) < BOX
 
 
 @kernel
 def _hit_wall(battle: Record, tank: Record) -> None:
+    keep_out_of_line()
     right, top = battle.width - HALF_BOX, battle.height - HALF_BOX
     shift_x = clamp(tank.x, HALF_BOX, right) - tank.x
     shift_y = clamp(tank.y, HALF_BOX, top) - tank.y
@@ -170,6 +191,7 @@ def _hit_wall(battle: Record, tank: Record) -> None:
 
 @kernel
 def _try_ram(battle: Record, tank: Record) -> None:
+    keep_out_of_line()
     rammed, best_rank, rammed_direction = NOBODY, math.inf, 0.0
     for index in range(battle.tank_count):
         other = battle.tanks[index]
@@ -212,6 +234,7 @@ def _ram(battle: Record, tank: Record, other: Record, direction: float) -> None:
 
 @kernel
 def _penalise(battle: Record, tank: Record) -> None:
+    keep_out_of_line()
     if tank.energy == 0:
         kill(battle, tank)
         return

@@ -2,50 +2,70 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine.geometry import (
     PI,
+    box_centre,
     game_direction_of,
     relative_angle,
     segment_meets_box,
     unit_vector,
 )
-from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, clamp
+from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, clamp, larger
 from counterplay.tanks.engine.state import REPORT, SCAN, add_event
+from counterplay.tanks.engine.tank_sets import take_first, without
 
 
 @inlined
-def scan(battle: Record, tank: Record) -> None:
-    # The sector runs clockwise from its left edge to its right.
-    left_x, left_y = tank.radar_x, tank.radar_y
-    if tank.sweep != 0:
+def point_radar(tank: Record) -> None:
+    if tank.radar_heading == tank.heading:
+        tank.radar_x, tank.radar_y = tank.ahead_x, tank.ahead_y
+    else:
         tank.radar_x, tank.radar_y = unit_vector(tank.radar_heading)
-    right_x, right_y = tank.radar_x, tank.radar_y
-    if (tank.sweep < 0) != (abs(tank.sweep) > PI):
-        left_x, left_y, right_x, right_y = right_x, right_y, left_x, left_y
-    left_slack = (HALF_BOX + 0.001) * (abs(left_x) + abs(left_y))
-    right_slack = (HALF_BOX + 0.001) * (abs(right_x) + abs(right_y))
-    for index in range(battle.tank_count):
-        other = battle.tanks[index]
-        if index != tank.number and other.alive:
-            x, y = other.box_x - tank.x, other.box_y - tank.y
-            # One branch, seldom taken, rules out nearly every tank.
-            beyond_left = x * left_y - y * left_x + left_slack
-            short_of_right = y * right_x - x * right_y + right_slack
-            if (beyond_left if beyond_left < short_of_right else short_of_right) >= 0:
-                _look_closely(tank, other, left_x, left_y, right_x, right_y)
+    tank.radar_slack = (HALF_BOX + 0.001) * (abs(tank.radar_x) + abs(tank.radar_y))
+
+
+@inlined
+def scan(battle: Record, tank: Record, number: int) -> None:
+    # The sector runs clockwise from its left edge to its right.
+    left_x = right_x = tank.radar_x
+    left_y = right_y = tank.radar_y
+    slack = tank.radar_slack
+    if tank.sweep != 0:
+        point_radar(tank)
+        slack = larger(slack, tank.radar_slack)
+        if (tank.sweep < 0) if abs(tank.sweep) <= PI else (tank.sweep > 0):
+            left_x, left_y = tank.radar_x, tank.radar_y
+        else:
+            right_x, right_y = tank.radar_x, tank.radar_y
+    others = without(battle.living, number)
+    while others:
+        index, others = take_first(others)
+        x, y = battle.tanks[index].box_x - tank.x, battle.tanks[index].box_y - tank.y
+        # One branch, seldom taken, rules out nearly every tank.
+        if larger(y * left_x - x * left_y, x * right_y - y * right_x) <= slack:
+            _look_closely(tank, battle.tanks[index], left_x, left_y, right_x, right_y)
 
 
 @kernel
 def _look_closely(
     tank: Record, other: Record, left_x: float, left_y: float, right_x: float, right_y: float
 ) -> None:
-    if _in_sector(other.box_x - tank.x, other.box_y - tank.y, left_x, left_y, right_x, right_y):
+    keep_out_of_line()
+    box_x, box_y = box_centre(other)
+    if _in_sector(box_x - tank.x, box_y - tank.y, left_x, left_y, right_x, right_y):
         event = add_event(tank, SCAN, other.number)
         describe(event, other)
         x, y = other.x - tank.x, other.y - tank.y
         event.distance = math.sqrt(x * x + y * y)
-        event.bearing = relative_angle(game_direction_of(x, y) - tank.heading)
+        if tank.reads_bearings:
+            event.bearing = bearing_to(tank, other.x, other.y)
+
+
+@kernel
+def bearing_to(tank: Record, x: float, y: float) -> float:
+    keep_out_of_line()
+    return relative_angle(game_direction_of(x - tank.x, y - tank.y) - tank.heading)
 
 
 @inlined
@@ -75,9 +95,12 @@ def share_scans(battle: Record, tank: Record) -> None:
 
     A message in the game takes that one turn to arrive.
     """
-    for index in range(battle.tank_count):
+    keep_out_of_line()
+    mates = tank.teammates
+    while mates:
+        index, mates = take_first(mates)
         mate = battle.tanks[index]
-        if tank.teammates >> index & 1 and mate.shares_scans:
+        if mate.shares_scans and mate.alive:
             for place in range(tank.report_count):
                 report = tank.reports[place]
                 if report.other != index:
@@ -87,5 +110,6 @@ def share_scans(battle: Record, tank: Record) -> None:
     tank.report_count = 1
     for place in range(tank.event_count):
         if tank.events[place].kind == SCAN:
-            tank.reports[tank.report_count] = tank.events[place]
+            tank.reports[tank.report_count].other = tank.events[place].other
+            describe(tank.reports[tank.report_count], tank.events[place])
             tank.report_count += 1

@@ -20,6 +20,7 @@ PAPER_SHELLS = 100
 ENDLESS_SHELLS = 2**40
 
 TOP_SPEED = 8.0
+BRAKING_DISTANCE = 20.0  # From further off, even top speed can be braked in time.
 BODY_RATE = math.radians(10)
 GUN_RATE = math.radians(20)
 RADAR_RATE = math.radians(45)
@@ -44,10 +45,19 @@ MAX_BULLETS = most_bullets_in_flight(MAX_TANKS, MAX_FIELD, MAX_FIELD, COOLING_RA
 
 
 @inlined
+def larger(first: float, second: float) -> float:
+    """Cheaper than `max`, which takes care over NaN."""
+    return first if first > second else second
+
+
+@inlined
+def smaller(first: float, second: float) -> float:
+    return first if first < second else second
+
+
+@inlined
 def clamp(value: float, lowest: float, highest: float) -> float:
-    # Cheaper than min and max, which take care over NaN.
-    value = lowest if value < lowest else value
-    return highest if value > highest else value
+    return smaller(highest, larger(lowest, value))
 
 
 @inlined
@@ -71,7 +81,7 @@ def next_velocity(velocity: float, distance: float, speed_cap: float) -> float:
     sign = -1.0 if distance < 0 else 1.0
     velocity, distance = velocity * sign, distance * sign
     goal = speed_cap
-    if distance < 20.0:  # From further off, even top speed can be braked in time.
+    if distance < BRAKING_DISTANCE:
         turns = max(1, math.ceil((math.sqrt(4.0 * distance + 1.0) - 1.0) / 2.0))
         goal = min(goal, 2.0 * (turns - 1) + (distance - turns * (turns - 1)) / turns)
     if velocity >= 0:

@@ -60,4 +60,4 @@ def configure(battle: Record, conditions: Conditions, sides: Sequence[int]) -> N
         tank.number, tank.side = number, side
         tank.teammates = sum(1 << mate for mate, its in enumerate(sides) if its == side and mate != number)
         tank.leader = classic and tank.teammates != 0 and sides.index(side) == number
-        tank.advanced = True
+        tank.advanced = tank.reads_bearings = True

@@ -27,7 +27,7 @@ MAX_EVENTS = 64
 
 # Each kind sets only the fields named here; the others hold leftovers from the same tank's events.
 EVENT = record(
-    kind="i1",
+    kind="u1",
     other="i1",  # the other tank; not for HIT_WALL, BULLET_MISSED or STATUS
     at_fault="?",  # HIT_ROBOT
     time="i4",
@@ -71,13 +71,14 @@ TANK = record(
     alive="?",
     blocked="?",
     overshooting="?",
-    aligned="?",
-    box_x="f8",  # the centre of the box, which can lag the tank
+    gun_lead="f8",  # over the radar, before this turn
+    box_x="f8",  # where the tank was when its box was last moved; see `box_centre`
     box_y="f8",
     ahead_x="f8",  # unit vector of the heading
     ahead_y="f8",
     radar_x="f8",  # unit vector of the radar as it was before this turn
     radar_y="f8",
+    radar_slack="f8",  # half the width of a box, seen along that vector
     sweep="f8",
     # What the game tells every robot.
     time="i8",
@@ -92,8 +93,9 @@ TANK = record(
     leader="?",
     advanced="?",  # takes wall damage and has no aim assist
     shares_scans="?",
-    event_count="i8",
-    report_count="i8",
+    reads_bearings="?",  # of scans, which are costly and so left out for those who do not
+    event_count="u4",
+    report_count="u4",
     reports=(EVENT, MAX_TANKS),  # sightings on their way to teammates
     events=(EVENT, MAX_EVENTS),
 )
@@ -109,11 +111,13 @@ BULLET = record(
     step_y="f8",
     heading="f8",
     power="f8",
+    speed="f8",
     serial="i4",
+    wall_time="i4",  # before this turn it cannot reach a wall
     check_time="i4",  # before this turn it can meet nothing
     crossing_from="i4",  # the turns in which it may meet another bullet
     crossing_until="i4",
-    owner="i1",
+    owner="u1",
     victim="i1",
     fate="i1",
 )
@@ -151,14 +155,15 @@ BATTLE = record(
     idle_turns="i8",
     lost_energy="f8",  # the inactivity pool
     apart_until="i8",  # before this turn no two tanks can touch
-    died="i8",  # bit i is set if tank i died in this turn
+    living="i8",  # bit i is set while tank i lives
+    died="i8",  # and here if it died in this turn
     bullets_fired="i8",
     bullet_count="i8",
     ended_count="i8",  # this turn's stopped bullets follow the flying ones
     winner="i8",  # a side, or NOBODY
     decided="?",
     scripted="?",
-    queue=(record(index="i8", rank="f8"), MAX_BULLETS),  # scratch space for a random order
+    queue=(record(index="u4", rank="f8"), MAX_BULLETS),  # scratch space for a random order
     scores=(SCORE, MAX_TANKS),
     tallies=("f8", (MAX_TANKS, MAX_TANKS)),  # damage by attacker and victim
     tanks=(TANK, MAX_TANKS),
@@ -171,8 +176,8 @@ BATTLE = record(
 @inlined
 def add_event(tank: Record, kind: int, other: int) -> Record:
     """The new event, for the caller to fill in. Like the game's, the list is bounded."""
-    tank.event_count = min(tank.event_count + 1, MAX_EVENTS)
-    event = tank.events[tank.event_count - 1]
+    event = tank.events[min(tank.event_count, MAX_EVENTS - 1)]
+    tank.event_count += tank.event_count < MAX_EVENTS
     event.kind, event.other, event.time = kind, other, tank.time
     return event
 

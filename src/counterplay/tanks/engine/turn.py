@@ -5,11 +5,12 @@ from counterplay.core.streams import random_uniform
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.bullets import fire, move_bullets
 from counterplay.tanks.engine.energy import settle_deaths
-from counterplay.tanks.engine.geometry import FULL_TURN, unit_vector
+from counterplay.tanks.engine.geometry import FULL_TURN
 from counterplay.tanks.engine.movement import boxes_overlap, face, move_tanks, refresh_box
-from counterplay.tanks.engine.radar import scan, share_scans
+from counterplay.tanks.engine.radar import point_radar, scan, share_scans
 from counterplay.tanks.engine.rules import BOX
 from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.tank_sets import take_first
 
 _PLACEMENT_TRIES = 1000
 
@@ -27,6 +28,7 @@ def start_round(battle: Record) -> None:
     battle.time = battle.idle_turns = battle.apart_until = battle.died = 0
     battle.bullets_fired = battle.bullet_count = battle.ended_count = 0
     battle.decided, battle.winner = False, NOBODY
+    battle.living = (1 << battle.tank_count) - 1
     for index in range(battle.tank_count):
         score = battle.scores[index]
         score.survival = score.last_survivor = score.firsts = 0.0
@@ -41,12 +43,12 @@ def start_round(battle: Record) -> None:
 def _renew(battle: Record, tank: Record) -> None:
     tank.energy = rules.START_ENERGY + rules.LEADER_BONUS * tank.leader
     tank.heat, tank.shells = rules.START_HEAT, battle.shells
-    tank.velocity = tank.shot_power = tank.sweep = 0.0
+    tank.velocity = tank.shot_power = tank.sweep = tank.gun_lead = 0.0
     tank.distance_left = tank.turn_left = tank.gun_left = tank.radar_left = 0.0
     tank.speed_cap, tank.turn_cap = rules.TOP_SPEED, rules.BODY_RATE
     tank.gun_free_of_body = tank.radar_free_of_gun = False
     tank.radar_free_of_body = tank.radar_body_flag_set = False
-    tank.scans = tank.blocked = tank.overshooting = tank.aligned = False
+    tank.scans = tank.blocked = tank.overshooting = False
     tank.alive = True
     tank.time = tank.event_count = tank.report_count = 0
     tank.round_number, tank.others = battle.round_number, battle.tank_count - 1
@@ -70,31 +72,32 @@ def place(tank: Record, x: float, y: float, heading: float) -> None:
     """Only at the start of a round: the engine relies on tanks moving no faster than they can drive."""
     tank.x, tank.y = x, y
     tank.gun_heading = tank.radar_heading = heading
-    tank.radar_x, tank.radar_y = unit_vector(heading)
     face(tank, heading)
+    point_radar(tank)
     refresh_box(tank)
 
 
-@kernel
+@inlined
 def play_turn(battle: Record) -> None:
     """Carries out the standing orders. Scores count as they stand when `battle.decided` is first set."""
-    battle.time += 1
+    time = battle.time = battle.time + 1
     battle.died = battle.ended_count = 0
     for index in range(battle.tank_count):
         tank = battle.tanks[index]
-        tank.time, tank.event_count = battle.time, 0
-        if tank.shot_power != 0 and tank.alive:
+        tank.time, tank.event_count = time, 0
+        if tank.shot_power > 0 and tank.alive:
             fire(battle, tank)
     move_bullets(battle)
     move_tanks(battle)
-    for index in range(battle.tank_count):
+    waiting = battle.living
+    while waiting:
+        index, waiting = take_first(waiting)
         tank = battle.tanks[index]
-        if tank.alive:
-            if tank.scans:
-                tank.scans = False
-                scan(battle, tank)
-            if tank.shares_scans:
-                share_scans(battle, tank)
+        if tank.scans:
+            tank.scans = False
+            scan(battle, tank, index)
+        if tank.shares_scans:
+            share_scans(battle, tank)
     if battle.died:
         settle_deaths(battle)
     battle.idle_turns += 1

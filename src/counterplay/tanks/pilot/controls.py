@@ -2,12 +2,13 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.engine import orders, rules
 from counterplay.tanks.engine.geometry import PI, QUARTER_TURN, direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import clamp
 from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.tank_sets import take_first
 from counterplay.tanks.pilot import memory, state
 from counterplay.tanks.pilot.observation import facing, nearest_known
 from counterplay.tanks.pilot.state import NEVER, WAVES
@@ -91,6 +92,7 @@ def steer(pilot: Record, tank: Record) -> None:
 
 @kernel
 def _run_gun(pilot: Record, tank: Record) -> None:
+    keep_out_of_line()
     # A shot leaves before the gun turns, so it goes where the gun was aimed a turn earlier.
     wave = pilot.outgoing[pilot.outgoing_count % WAVES]
     lined_up = pilot.aimed_time == tank.time - 1 and abs(tank.gun_left) < 0.01
@@ -115,9 +117,11 @@ def _run_gun(pilot: Record, tank: Record) -> None:
 def _teammate_in_line(pilot: Record, tank: Record, target: Record) -> bool:
     gun_x, gun_y = unit_vector(tank.gun_heading)
     shot_range = length(target.x - tank.x, target.y - tank.y)
-    for index in range(tank.tank_count):
+    mates = tank.teammates
+    while mates:
+        index, mates = take_first(mates)
         mate = pilot.contacts[index]
-        if tank.teammates >> index & 1 and mate.seen != NEVER:
+        if mate.seen != NEVER:
             x, y = mate.x - tank.x, mate.y - tank.y
             if 0 < x * gun_x + y * gun_y < shot_range and abs(x * gun_y - y * gun_x) < rules.BOX:
                 return True
@@ -129,8 +133,10 @@ def _run_radar(pilot: Record, tank: Record, has_target: bool) -> None:
     """Holds the target, leaving it between shots for whichever enemy has gone unseen longest."""
     watched, oldest = pilot.target, tank.time - _REFRESH_AFTER
     if not (has_target and 0 < tank.heat < 0.45):
-        for index in range(tank.tank_count):
-            if (pilot.enemies >> index & 1 == 1) & (pilot.contacts[index].seen < oldest):
+        enemies = pilot.enemies
+        while enemies:
+            index, enemies = take_first(enemies)
+            if pilot.contacts[index].seen < oldest:
                 watched, oldest = index, pilot.contacts[index].seen
     if watched == NOBODY or tank.time - pilot.contacts[watched].seen > _LOST_AFTER:
         tank.radar_left = pilot.radar_spin * QUARTER_TURN

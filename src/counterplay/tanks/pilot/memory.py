@@ -1,6 +1,6 @@
 """Running statistics about each enemy, which last from round to round within a battle."""
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, bullet_speed, clamp
 from counterplay.tanks.pilot.state import AIMS, BANDS, DANGER_BINS, FIRST_BAND, NEVER, WAVES
@@ -86,6 +86,7 @@ def judge_aims(pilot: Record, time: int) -> None:
 
 @kernel
 def _score_aims(profile: Record, wave: Record, target: Record) -> None:
+    keep_out_of_line()
     profile.aims_tried += 1.0
     weight = 1.0 / min(profile.aims_tried + 3.0, _SHOTS_KEPT)
     factor = guess_factor(wave, target.x, target.y)

@@ -2,10 +2,11 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
 from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.tank_sets import take_first
 from counterplay.tanks.pilot import memory
 from counterplay.tanks.pilot.state import FEATURE_LIMIT, NEVER, SIZE_WITH_MEMORY, WAVES
 from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
@@ -19,11 +20,13 @@ _PATROL_MARGIN = 700.0  # from the walls: the radar still reaches the corners
 @kernel
 def nearest_known(pilot: Record, tank: Record, among: int) -> int:
     """`among` has a bit set for each tank to consider."""
+    keep_out_of_line()
     nearest, least = NOBODY, math.inf
-    for index in range(tank.tank_count):
+    while among:
+        index, among = take_first(among)
         contact = pilot.contacts[index]
         square = (contact.x - tank.x) ** 2 + (contact.y - tank.y) ** 2
-        if (among >> index & 1 == 1) & (tank.time - contact.seen < _FORGOTTEN_AFTER) & (square < least):
+        if (tank.time - contact.seen < _FORGOTTEN_AFTER) & (square < least):
             nearest, least = index, square
     return nearest
 

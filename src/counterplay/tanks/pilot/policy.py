@@ -46,7 +46,7 @@ class Controls:
 
     def install(self, pilot: Record, tank: Record) -> None:
         pilot.controls, pilot.period, pilot.remembers = LEVELS[self.level], self.period, self.remembers
-        tank.advanced, tank.shares_scans = True, tank.teammates != 0
+        tank.advanced, tank.shares_scans, tank.reads_bearings = True, tank.teammates != 0, False
 
 
 @dataclass(frozen=True, eq=False)

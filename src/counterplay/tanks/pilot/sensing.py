@@ -1,6 +1,8 @@
 """Keeping a pilot's picture of the field up to date from its tank's events."""
 
-from counterplay.core.compiling import Record, inlined, kernel
+import numpy as np
+
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import BODY_RATE, MAX_POWER, MIN_POWER, bullet_speed, clamp
@@ -37,9 +39,9 @@ def perceive(pilot: Record, tank: Record) -> None:
     for place in range(tank.event_count):
         event = tank.events[place]
         if (event.kind == state.SCAN) | (event.kind == state.REPORT):
-            time = tank.time - (event.kind == state.REPORT)
-            if time > pilot.contacts[event.other].seen:
-                _sight(pilot, tank, event, time)
+            contact, time = pilot.contacts[np.uint8(event.other)], tank.time - (event.kind == state.REPORT)
+            if time > contact.seen:
+                _sight(pilot, tank, contact, event, time)
         else:
             _feel(pilot, tank, event)
     if pilot.remembers:
@@ -47,15 +49,13 @@ def perceive(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def _sight(pilot: Record, tank: Record, event: Record, time: int) -> None:
-    contact = pilot.contacts[event.other]
+def _sight(pilot: Record, tank: Record, contact: Record, event: Record, time: int) -> None:
     recent = time - contact.seen <= _LONGEST_USEFUL_GAP
     per_turn = 1.0 / (time - contact.seen) if recent else 0.0
-    is_enemy = pilot.enemies >> event.other & 1 == 1
     if time >= contact.energy_time:
         drop = contact.energy - event.energy
         # A drop that no hit explains is a shot. The inactivity penalty of 0.1 is not taken for one.
-        if (drop > MIN_POWER + 0.01) & (drop < MAX_POWER + 0.01) & recent & is_enemy:
+        if MIN_POWER + 0.01 < drop < MAX_POWER + 0.01 and recent and pilot.enemies >> event.other & 1:
             _suspect_shot(pilot, tank, event.other, drop, (contact.seen + time - 1) // 2)
         contact.energy, contact.energy_time = event.energy, time
     turned = relative_angle(event.heading - contact.heading)
@@ -64,12 +64,13 @@ def _sight(pilot: Record, tank: Record, event: Record, time: int) -> None:
     contact.seen, contact.x, contact.y = time, event.x, event.y
     contact.heading, contact.velocity = event.heading, event.velocity
     contact.travel = 1.0 if event.velocity > 0 else -1.0 if event.velocity < 0 else contact.travel
-    if pilot.remembers and is_enemy:
+    if pilot.remembers and pilot.enemies >> event.other & 1:
         memory.note_motion(pilot.profiles[event.other], contact)
 
 
 @kernel
 def _suspect_shot(pilot: Record, tank: Record, shooter: int, power: float, time: int) -> None:
+    keep_out_of_line()
     contact, wave = pilot.contacts[shooter], pilot.incoming[pilot.incoming_count % WAVES]
     pilot.incoming_count += 1
     contact.shots += 1
@@ -82,6 +83,7 @@ def _suspect_shot(pilot: Record, tank: Record, shooter: int, power: float, time:
 
 @kernel
 def _feel(pilot: Record, tank: Record, event: Record) -> None:
+    keep_out_of_line()
     if event.kind == state.ROBOT_DEATH:
         pilot.contacts[event.other].seen = NEVER
         pilot.enemies &= ~(1 << event.other)
