@@ -113,7 +113,8 @@ def _fits(result: JobResult, study: Study, entry: Entry) -> bool:
     played = {point: {*study.opponents, *study.unseen * (point in late)} for point in study.checkpoints}
     tasks = set(expand_opponents(trained.opponents, trained.team_size))
     return (
-        {point: set(scores) for point, scores in result.checkpoints.items()} == played
+        result.checkpoints.keys() == played.keys()
+        and all(result.checkpoints[point].keys() >= names for point, names in played.items())
         and len(result.periods) == study.rounds // PERIOD_ROUNDS
         and all(weights.keys() == tasks for weights in result.task_weights.values())
     )
