@@ -19,7 +19,7 @@ from jax.flatten_util import ravel_pytree
 from counterplay.core.intervals import mean_interval
 from counterplay.learn import Batch, LearnSettings, Spec, act
 from counterplay.learn.advantages import score_with_critic, with_moments_of
-from counterplay.learn.chunks import compiled
+from counterplay.learn.device import compiled
 from counterplay.learn.network import Network, initial_parameters
 from counterplay.learn.objective import Coefficients, ascend, clipped, new_optimiser
 from counterplay.learn.policy import assess

@@ -16,11 +16,11 @@ from counterplay.learn.chunks import (
     Block,
     Rows,
     blocks_of,
-    compiled,
     map_chunks,
     sum_chunks,
     uncut,
 )
+from counterplay.learn.device import compiled
 from counterplay.learn.network import Network
 from counterplay.learn.objective import clipped
 from counterplay.learn.policy import assess, divergences

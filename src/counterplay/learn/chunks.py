@@ -4,9 +4,7 @@ A block has room for a fixed number of chunks, and says how many it holds. Compi
 so only the last chunk of a batch has padding that costs time. A chunk fits in the processor's cache.
 """
 
-import functools
 import math
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,27 +15,6 @@ Carry = TypeVar("Carry")
 
 CHUNK_SIZE = 256
 BLOCK_SIZE = 8192
-
-
-def _start_jax_on_one_thread() -> None:
-    """At these sizes XLA's threads add half to the CPU time, and make sums depend on the core count.
-
-    XLA reads this variable once, when JAX first computes, and has no other switch for its thread pool.
-    """
-    if "PJRT_NPROC" not in os.environ:
-        os.environ["PJRT_NPROC"] = "1"
-        try:
-            jax.devices()
-        finally:
-            del os.environ["PJRT_NPROC"]
-
-
-_start_jax_on_one_thread()
-
-# For functions whose first argument is a Network.
-compiled: Callable[..., Any] = functools.partial(
-    jax.jit, static_argnums=0, compiler_options={"xla_cpu_prefer_vector_width": 512}
-)
 
 
 class Rows(NamedTuple):

@@ -13,7 +13,8 @@ import numpy as np
 
 from counterplay.learn.adaptation import Adaptation, inner_gradient, second_order_terms, take_step
 from counterplay.learn.advantages import Scored, score_for_task, with_moments_of
-from counterplay.learn.chunks import Block, blocks_of, compiled, sum_chunks
+from counterplay.learn.chunks import Block, blocks_of, sum_chunks
+from counterplay.learn.device import compiled
 from counterplay.learn.learner import Learner, check_finite
 from counterplay.learn.network import Network
 from counterplay.learn.objective import DIAGNOSTICS, Coefficients, ascend, objective_gradient
@@ -150,7 +151,7 @@ class MAML(Learner):
         return self.moved(state, vector, optimiser)
 
 
-_ascend = jax.jit(ascend)
+_ascend = compiled(ascend, static_argnums=())
 
 
 @compiled

@@ -6,7 +6,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from counterplay.learn.chunks import Block, chunk_counts, compiled, cut, map_chunks, uncut
+from counterplay.learn.chunks import Block, chunk_counts, cut, map_chunks, uncut
+from counterplay.learn.device import compiled
 from counterplay.learn.network import HALF_LOG_TAU, Network
 
 

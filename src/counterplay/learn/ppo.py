@@ -8,7 +8,8 @@ import jax
 import numpy as np
 
 from counterplay.learn.advantages import score_with_critic, with_moments_of
-from counterplay.learn.chunks import Block, Rows, blocks_of, compiled, fold_chunks
+from counterplay.learn.chunks import Block, Rows, blocks_of, fold_chunks
+from counterplay.learn.device import compiled
 from counterplay.learn.learner import Learner
 from counterplay.learn.network import Network
 from counterplay.learn.objective import DIAGNOSTICS, Coefficients, ascend, objective_gradient

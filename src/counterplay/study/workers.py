@@ -18,7 +18,7 @@ from counterplay.core.errors import InputError
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
-_ONE_THREAD = dict.fromkeys(
+_ONE_CORE = dict.fromkeys(
     [
         "NUMBA_NUM_THREADS",
         "OMP_NUM_THREADS",
@@ -28,7 +28,7 @@ _ONE_THREAD = dict.fromkeys(
         "PJRT_NPROC",
     ],
     "1",
-)
+) | {"JAX_PLATFORMS": "cpu"}  # On a GPU, each worker would claim most of its memory.
 
 
 class LocalWorkers(ThreadPoolExecutor):
@@ -68,7 +68,7 @@ class LocalWorkers(ThreadPoolExecutor):
         raise RuntimeError(f"Its worker process died {_ATTEMPTS} times, perhaps for lack of memory.")
 
     def _start(self) -> Any:
-        pool = loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
+        pool = loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_CORE)
         self._pools.append(pool)
         return pool
 
