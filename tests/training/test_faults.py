@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,14 +12,6 @@ from counterplay.training.adapting import AdaptingPlan
 from counterplay.training.settings import TrainSettings
 
 TINY = {"rounds": 4, "episodes_per_update": 4, "team_size": 1, "field": "400x400", "threads": 1}
-BOT = """
-from counterplay.tanks.bots import Robot
-
-class Mine(Robot):
-    async def run(self):
-        while True:
-            await self.drive({})
-"""
 
 
 @pytest.mark.parametrize(
@@ -61,16 +55,6 @@ def test_settings_as_people_type_them():
     assert typed == TrainSettings(
         opponents=["Walls,Fire", "Crazy"], reward="share", method="ppo", memory="on"
     )
-
-
-def test_a_run_resumes_only_against_the_same_bot(tmp_path):
-    bot = tmp_path / "mine.py"
-    for distance in (100, 100):
-        bot.write_text(BOT.format(distance))
-        assert counterplay.train(out=tmp_path / "run", opponents=[str(bot)], **TINY).rounds == 4
-    bot.write_text(BOT.format(200))
-    with pytest.raises(InputError, match=r"the content of .*mine\.py"):
-        counterplay.train(out=tmp_path / "run", opponents=[str(bot)], **TINY)
 
 
 def test_a_run_resumes_only_against_the_same_policy(tmp_path):
@@ -136,3 +120,19 @@ def test_paths_may_start_with_a_tilde(tmp_path, monkeypatch):
     for read in (counterplay.load_run, counterplay.load_study, counterplay.verify):
         with pytest.raises(InputError, match="~no-such-user"):
             read("~no-such-user/a")
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_stored_run_still_accepts_the_bot_it_was_trained_against(tmp_path, monkeypatch, release):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "data" / "against-a-bot", tmp_path / "copy"))
+    assert counterplay.train(out=release, opponents=["mine.py"], hidden_sizes=[4], **TINY).rounds == 4
+
+
+@pytest.mark.parametrize(
+    "edit", [("= 100", "= 101"), ("= 2.0", "= 3.0"), ("self.drive", "self.turn"), ("Robot", "AdvancedRobot")]
+)
+def test_any_edit_that_changes_how_a_bot_plays_is_noticed(tmp_path, monkeypatch, edit):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "data" / "against-a-bot", tmp_path / "copy"))
+    Path("mine.py").write_text(Path("mine.py").read_text().replace(*edit))
+    with pytest.raises(InputError, match=r"the code of mine\.py"):
+        counterplay.train(out="0.2", opponents=["mine.py"], hidden_sizes=[4], **TINY)

@@ -16,8 +16,9 @@ from counterplay.learn.settings import Settings, parse_settings
 from counterplay.study.opponents import OpponentFiles, gather_files
 from counterplay.study.schedule import default_checkpoints, default_evaluation
 from counterplay.tanks.bots.programs import UNSEEN_BOTS
+from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import GameSettings, TrainSettings
-from counterplay.training.tank_tasks import TankTasks, expand_opponents
+from counterplay.training.tank_tasks import TankTasks
 
 PAPER = Path(__file__).with_name("paper.toml")
 MAX_FILE_BYTES = 1_000_000

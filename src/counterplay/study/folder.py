@@ -17,9 +17,9 @@ from counterplay.study.definition import Entry, Study
 from counterplay.study.opponents import digests
 from counterplay.study.results import JobResult
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
+from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import TrainSettings
 from counterplay.training.stored import Stored, check_format, differences, holding, reading
-from counterplay.training.tank_tasks import expand_opponents
 
 FORMAT = 1
 _RUN_AGAIN = "Delete it to run that job again."

@@ -24,9 +24,9 @@ from counterplay.study.results import JobResult
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
 from counterplay.training.folder import RunFolder
 from counterplay.training.loop import Progress, train_tasks
+from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import GameSettings, TrainSettings
 from counterplay.training.stored import reading
-from counterplay.training.tank_tasks import expand_opponents
 
 _WEIGHT_POINTS = 100
 

@@ -12,7 +12,7 @@ from counterplay.core.paths import user_path
 from counterplay.tanks.bots.catalogue import read_bot_file
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.training.folder import RunFolder
-from counterplay.training.tank_tasks import opposing_team
+from counterplay.training.opponents import opposing_team
 
 # For each bot file or run folder, as the study spells it: the content of its files, by name.
 # A bot's own file comes first.

@@ -14,8 +14,8 @@ from counterplay.study.measures import Measures
 from counterplay.study.results import Standing, Tactic
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints, converged_periods
 from counterplay.study.statistics import cut_to, rounds_to_reach
+from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import TrainSettings
-from counterplay.training.tank_tasks import expand_opponents
 
 FORMAT = 1
 _TARGET_SHARES = (0.9, 0.95, 0.99)

@@ -16,9 +16,9 @@ from counterplay.tanks.pilot.scripted import scripted_policy
 from counterplay.tanks.scoring import MEASURES, BattleResult
 from counterplay.tanks.sides import Side
 from counterplay.training.adapting import Adaptation, AdaptingPlan, adaptation_curves
+from counterplay.training.opponents import expand_opponents, opposing_team
 from counterplay.training.run import Run, spec_of
 from counterplay.training.settings import GameSettings
-from counterplay.training.tank_tasks import expand_opponents, opposing_team
 
 POLICIES = ("trained", "untrained", "scripted")
 DEFAULT_PLAN = AdaptingPlan()

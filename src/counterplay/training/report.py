@@ -15,8 +15,8 @@ from counterplay.tanks.scoring import BattleResult
 from counterplay.tanks.sides import Side
 from counterplay.training import adapting
 from counterplay.training.evaluation import POLICIES, Evaluation, untrained_policy
+from counterplay.training.opponents import opposing_team
 from counterplay.training.run import Run
-from counterplay.training.tank_tasks import opposing_team
 
 MAX_PANELS = 30
 MAX_POINTS = 60

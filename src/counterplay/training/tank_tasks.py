@@ -1,6 +1,5 @@
 """The tank game as a family of tasks: each opposing team is one."""
 
-import hashlib
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,48 +12,15 @@ from counterplay.core.threads import map_in_threads, thread_count
 from counterplay.core.whole_numbers import require_whole_or_none
 from counterplay.learn.tasks import Batch, Request
 from counterplay.tanks import rounds, scoring
-from counterplay.tanks.arena import Arenas, Driver
-from counterplay.tanks.bots.build import build
-from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
+from counterplay.tanks.arena import Arenas
 from counterplay.tanks.pilot.policy import Policy
 from counterplay.tanks.rewards import caution_for
-from counterplay.training.entrants import parse_team
+from counterplay.training.opponents import expand_opponents, opposing_team
 from counterplay.training.run import spec_of
 from counterplay.training.settings import TrainSettings
 
 MAX_LOG_BYTES = 16 * 2**30
 MAX_WEIGHTS = 5_000_000
-
-
-def expand_opponents(names: Sequence[str], team_size: int) -> list[str]:
-    mixed = [
-        ",".join(team)
-        for team in itertools.combinations_with_replacement(PAPER_BOTS, team_size)
-        if len(set(team)) > 1
-    ]
-    if "mixed" in names and not mixed:
-        raise InputError("Teams of one tank cannot be mixed. Name the opponents instead.")
-    return list(dict.fromkeys(team for name in names for team in (mixed if name == "mixed" else [name])))
-
-
-def opposing_team(name: str, team_size: int) -> list[Driver]:
-    team = parse_team(name)
-    if len(team) not in (1, team_size):
-        raise InputError(
-            f"The opponent {name} has {len(team)} tanks, but the team size is {team_size}. "
-            "Put spaces between opponents, and commas between the members of one."
-        )
-    return team * (team_size // len(team))
-
-
-def _content(driver: Driver) -> bytes:
-    """What decides how a user's bot or a trained policy plays. Empty for a built-in bot."""
-    if isinstance(driver, Policy):
-        return repr(driver.controls).encode() + driver.packed[0].tobytes()
-    if isinstance(driver, type) and driver not in BOTS.values():
-        # A compiled bot is named after its code, with whatever that imports.
-        return repr((build(driver).compiled.__qualname__, driver.advanced, driver.shares_scans)).encode()
-    return b""
 
 
 class _Battle(NamedTuple):
@@ -76,20 +42,11 @@ class TankTasks:
         check_range("The number of weights that hidden_sizes gives", weights, 1, MAX_WEIGHTS)
         self._check_room(min(settings.episodes_per_update, settings.episodes))
         self.names = expand_opponents(opponents or settings.opponents, settings.team_size)
-        teams = [opposing_team(name, settings.team_size) for name in self.names]
+        self.teams = {name: opposing_team(name, settings.team_size) for name in self.names}
         learners = [self.controls] * settings.team_size
-        self._templates = [Arenas([learners, team], settings.conditions) for team in teams]
+        self._templates = [Arenas([learners, team], settings.conditions) for team in self.teams.values()]
         for template in self._templates:
             template.records["team_spirit"] = settings.team_spirit
-
-    def opponent_digests(self) -> dict[str, str]:
-        """For each opponent that comes from files, and so may change while its name stays."""
-        contents = (b"".join(map(_content, template.drivers)) for template in self._templates)
-        return {
-            f"the content of {name}": hashlib.sha256(content).hexdigest()[:16]
-            for name, content in zip(self.names, contents, strict=True)
-            if content
-        }
 
     def _check_room(self, count: int) -> None:
         decisions = count * self.settings.team_size * (self.settings.turn_limit // self.controls.period + 1)

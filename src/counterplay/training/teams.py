@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from counterplay.learn.settings import parse_settings
+from counterplay.training.folder import RunFolder
 from counterplay.training.loop import Progress, train_tasks
+from counterplay.training.opponents import opponent_digests
 from counterplay.training.run import Run
 from counterplay.training.settings import GameSettings, TrainSettings
 from counterplay.training.tank_tasks import TankTasks
@@ -35,7 +37,9 @@ def train(
     )
     game = chosen.model_dump(mode="json", include=set(GameSettings.model_fields))
     tasks = TankTasks(chosen, threads=threads)
-    if digests := tasks.opponent_digests():
+    folder = RunFolder(out)
+    stored = folder.description()["task_settings"] if folder.settings_path.is_file() else {}
+    if digests := opponent_digests(tasks.teams, stored.get("opponent_digests", {})):
         game["opponent_digests"] = digests
     train_tasks(tasks, chosen, out, task_settings=game, keep_policies=keep_policies, progress=progress)
     return Run(out)

@@ -1,6 +1,5 @@
 """Compiling a bot on its own, so that a new one never recompiles the engine."""
 
-import hashlib
 import re
 import threading
 import warnings
@@ -16,6 +15,7 @@ from numba.extending import register_jitable
 
 from counterplay.core.compiling import Record, cached_with
 from counterplay.core.errors import InputError
+from counterplay.tanks.bots.digests import authors_digest, code_digest
 from counterplay.tanks.bots.intrinsics import clear, record_reader, whole
 from counterplay.tanks.bots.resumable import PLACE_MARKER
 from counterplay.tanks.bots.robot import Robot
@@ -38,6 +38,7 @@ class Bot:
     routines: tuple[int, ...]
     memory_bytes: int
     reads_bearings: bool
+    authors_digest: str
 
     def install(self, program: Record, tank: Record, memory_offset: int) -> None:
         program.address, program.memory_offset = self.compiled.address, memory_offset
@@ -69,14 +70,19 @@ def _build(robot: type[Robot]) -> Bot:
     translation = Translation(robot)
     if sum(np.dtype(kind).itemsize for kind in translation.fields.values()) > MAX_MEMORY_BYTES:
         raise ValueError(f"its variables take more than {MAX_MEMORY_BYTES >> 20} MiB.")
-    variables, name = record(**(translation.fields or {"unused": "f8"})), f"bot_{_digest(translation)}"
+    variables, name = record(**(translation.fields or {"unused": "f8"})), f"bot_{code_digest(translation)}"
     if name not in _compiled:
         try:
             _compiled[name] = _compile(translation, variables, name)
         except Exception as error:  # Numba refuses code with errors of many types.
             raise ValueError(_explain(error, translation)) from None
     return Bot(
-        robot, _compiled[name], tuple(translation.routines), variables.itemsize, translation.reads_bearings
+        robot,
+        _compiled[name],
+        tuple(translation.routines),
+        variables.itemsize,
+        translation.reads_bearings,
+        authors_digest(translation),
     )
 
 
@@ -111,19 +117,3 @@ def _explain(error: Exception, translation: Translation) -> str:
                 cause += f". {lasting[1]} is used after an `await`, so it must be a number."
             return f"{places[-1]}: {cause}"
     return cause
-
-
-def _digest(translation: Translation) -> str:
-    sources = [PLACE_MARKER.sub("", source) for source in translation.functions.values()]
-    digest = hashlib.sha256(repr((sources, translation.fields)).encode())
-    values = list(translation.constants.values())
-    for value in values:
-        if isinstance(value, np.ndarray):
-            digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
-        elif isinstance(value, tuple):
-            digest.update(repr((len(value), getattr(value, "_fields", ()))).encode())
-            values.extend(value)
-        else:
-            name = f"{value.__module__}.{value.__name__}" if isinstance(value, FunctionType) else repr(value)
-            digest.update(name.encode() + b"\0")
-    return digest.hexdigest()[:24]

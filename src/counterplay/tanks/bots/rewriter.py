@@ -43,6 +43,10 @@ def suggestion(given: str, names: Iterable[str]) -> str:
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 
+def is_ours(defined: Any) -> bool:
+    return defined.__module__.startswith("counterplay.")
+
+
 def _parse(function: Callable[..., Any]) -> list[ast.stmt]:
     if function.__name__ == "<lambda>" or hasattr(function, "__wrapped__"):
         raise ValueError(f"{function.__name__} must be a plain `def`, with no decorator.")
@@ -75,7 +79,8 @@ class Rewriter(ast.NodeTransformer):
         stored = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
         self.locals = {*names, *stored}
         self.outer = function.__globals__ | inspect.getclosurevars(function).nonlocals
-        self.is_ours = function.__module__.startswith("counterplay.")
+        self.is_ours = is_ours(function)
+        self.constants: list[Any] = []
 
     def rewrite(self) -> list[ast.stmt]:
         return self.visit(ast.Module(self.body, [])).body
@@ -279,7 +284,9 @@ class Rewriter(ast.NodeTransformer):
         _refuse_generator(getattr(value, "__self__", value))
         if isinstance(value, dict | set):
             raise ValueError(f"a constant cannot be a {type(value).__name__}. Use a tuple or an array.")
-        return ast.Name(self.translation.constant(value), ast.Load())
+        name = self.translation.constant(value)
+        self.constants.append(self.translation.constants[name])
+        return ast.Name(name, ast.Load())
 
     def _arguments(self, function: Callable[..., Any], is_method: bool, call: ast.Call) -> list[ast.expr]:
         """One for each parameter, in order."""

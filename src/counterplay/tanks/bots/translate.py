@@ -16,7 +16,7 @@ import numpy as np
 from counterplay.tanks.bots import runtime
 from counterplay.tanks.bots.liveness import lasting_locals, may_read, names_in
 from counterplay.tanks.bots.resumable import Resumable, statements
-from counterplay.tanks.bots.rewriter import CONTEXT, Rewriter, suggestion
+from counterplay.tanks.bots.rewriter import CONTEXT, Rewriter, is_ours, suggestion
 from counterplay.tanks.bots.robot import EVENT_FIELDS, Kept, Robot
 
 _CONTEXT = ", ".join(CONTEXT)
@@ -35,6 +35,7 @@ class Translation:
         self.fields: dict[str, Any] = {}
         self.awaited: list[tuple[Callable[..., Any], bool]] = []
         self.reads_bearings = False  # of scans
+        self.authors_parts: list[tuple[Any, ...]] = []  # functions with their constants, and first values
         self._function_names: dict[Callable[..., Any], str] = {}
         self._used: list[Callable[..., Any]] = []
         self.routines = {number: name for name, number in runtime.HANDLERS.items() if hasattr(robot, name)}
@@ -94,7 +95,7 @@ class Translation:
     def _check_unused_methods(self) -> None:
         """A misspelt handler would otherwise be left out in silence."""
         for name, method in inspect.getmembers(self.robot, inspect.isfunction):
-            if method in self._used or method.__module__.startswith("counterplay."):
+            if method in self._used or is_ours(method):
                 continue
             if re.match("[oO]n[_A-Z]", name):
                 hint = suggestion(name, EVENT_FIELDS)
@@ -110,6 +111,8 @@ class Translation:
         for name in self.fields:
             is_kept = isinstance(getattr(self.robot, name, None), Kept)
             value = self._first_value(name) if hasattr(self.robot, name) else 0.0
+            if any(name in vars(base) for base in self.robot.__mro__ if not is_ours(base)):
+                self.authors_parts.append((name, value, is_kept, self.fields[name]))
             if not isinstance(value, np.ndarray):
                 reset = f"self.{name} = {self.constant(value)}"
             elif not any(value.tobytes()):
@@ -126,7 +129,11 @@ class Translation:
         """A function's new parameters, without `self`, and its new body."""
         self._used.append(function)
         rewriter = Rewriter(self, function, is_method, f"_v{len(self._used)}")
+        source = ast.unparse(ast.Module(rewriter.body, []))
         body = rewriter.rewrite()
+        if not rewriter.is_ours:
+            names = ", ".join(inspect.signature(function).parameters)
+            self.authors_parts.append((function.__name__, names, source, *rewriter.constants))
         if function is getattr(self.robot, "on_scan", None) and rewriter.parameters:
             self.reads_bearings |= may_read(body, rewriter.parameters[0], "bearing")
         return rewriter.parameters, body
