@@ -59,6 +59,11 @@ def test_only_an_ordinary_file_is_replaced(tmp_path, make):
     assert [path.is_file() for path in tmp_path.iterdir()] == [False]
 
 
+def test_text_may_quote_a_name_that_is_not_unicode(tmp_path):
+    write_atomically(tmp_path / "file", "caf\udce9")
+    assert (tmp_path / "file").read_text() == r"caf\udce9"
+
+
 def test_writing_needs_no_locks(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fcntl", None)
     write_atomically(tmp_path / "file", "text")

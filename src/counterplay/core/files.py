@@ -13,6 +13,8 @@ from pathlib import Path
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:
     """Keeps the file's permissions. A kill leaves a hidden draft, which the next write of `path` removes."""
     target = Path(os.path.realpath(path))
+    # Text may quote a file's name, which need not be valid Unicode.
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
         mode = target.stat().st_mode if target.exists() else None
         if mode is not None and not stat.S_ISREG(mode):
@@ -22,7 +24,7 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
                 if mode is not None:
                     with suppress(OSError):  # Some file systems have no permissions.
                         draft.chmod(stat.S_IMODE(mode) | stat.S_IWUSR)  # The next writer may have to open it.
-                file.write(content.encode() if isinstance(content, str) else content)
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
