@@ -15,7 +15,7 @@ from counterplay.study.results import Score, Scores
 from counterplay.tanks import scoring
 from counterplay.tanks.arena import Arenas
 from counterplay.tanks.pilot.policy import Policy
-from counterplay.tanks.rounds import Log, play_rounds
+from counterplay.tanks.rounds import play_rounds
 from counterplay.training.settings import TrainSettings
 from counterplay.training.tank_tasks import TankTasks
 
@@ -36,13 +36,7 @@ class Opponents(TankTasks):
         self.names = list(names)
 
     def arenas(self, name: str, parameters: Parameters) -> Arenas:
-        return self.fielding(self._templates[self.names.index(name)], parameters)
-
-    def fielding(self, arenas: Arenas, parameters: Parameters) -> Arenas:
-        """A copy of a battle in which our side has these weights."""
-        twin = arenas.copy()
-        twin.change_side(0, [Policy(parameters, self.controls)] * self.settings.team_size)
-        return twin
+        return self.fielding(self.templates[self.names.index(name)], Policy(parameters, self.controls))
 
     def battle_seeds(self, name: str, count: int) -> np.ndarray:
         """[count, 1]. They follow from the seed and the opponent, whatever the method and checkpoint."""
@@ -64,7 +58,8 @@ class Opponents(TankTasks):
         length = plan.adapt_rounds + plan.scored_rounds
         if plan.adapt_rounds:
             parameters = self._adapt(arenas, parameters, seed, plan.adapt_rounds, length)
-        adapted = play_rounds(self.fielding(arenas, parameters), seed, plan.scored_rounds, length)
+        twin = self.fielding(arenas, Policy(parameters, self.controls))
+        adapted = play_rounds(twin, seed, plan.scored_rounds, length)
         unadapted = []
         for _ in range(plan.scored_rounds):
             arenas.records["pilots"]["profiles"][0, : self.settings.team_size] = 0
@@ -76,14 +71,11 @@ class Opponents(TankTasks):
     ) -> Parameters:
         from counterplay.learn.tuning import adapt, fine_tune  # Loads JAX, which only workers need.
 
-        settings, limit, means = self.settings, self.settings.turn_limit, means_of_adapting(self.settings)
-        decisions = limit // self.controls.period + 1
-        log = Log.with_room(settings.team_size, rounds, decisions, self.spec.observation_size)
-        played = play_rounds(arenas, seed, rounds, length, limit, log)
+        played, means = self.play_logged(arenas, seed, rounds, length), means_of_adapting(self.settings)
         if means == "memory":
             return parameters
         learn = adapt if means == "gradient step" else fine_tune
-        return learn(parameters, self._batch([(played, log)]), self.spec, settings)
+        return learn(parameters, self.batch_of([played]), self.spec, self.settings)
 
 
 def _score(means: np.ndarray) -> Score:

@@ -44,8 +44,8 @@ class TankTasks:
         self.names = expand_opponents(opponents or settings.opponents, settings.team_size)
         self.teams = {name: opposing_team(name, settings.team_size) for name in self.names}
         learners = [self.controls] * settings.team_size
-        self._templates = [Arenas([learners, team], settings.conditions) for team in self.teams.values()]
-        for template in self._templates:
+        self.templates = [Arenas([learners, team], settings.conditions) for team in self.teams.values()]
+        for template in self.templates:
             template.records["team_spirit"] = settings.team_spirit
 
     def _check_room(self, count: int) -> None:
@@ -63,24 +63,31 @@ class TankTasks:
         battles, length = [], self.settings.battle_rounds
         policies = {id(request.parameters): Policy(request.parameters, self.controls) for request in requests}
         for number, request in enumerate(requests):
-            arenas = self._templates[request.task].copy()
-            arenas.change_side(0, [policies[id(request.parameters)]] * self.settings.team_size)
+            arenas = self.fielding(self.templates[request.task], policies[id(request.parameters)])
             for place, seed in enumerate(stream_seeds(request.seed, -(-request.episodes // length))[:, None]):
                 battles.append(_Battle(number, arenas, seed, min(length, request.episodes - place * length)))
         played = zip(battles, map_in_threads(self._play, battles, self.threads), strict=True)
         by_request = itertools.groupby(played, lambda pair: pair[0].request)
-        return [self._batch([outcome for _, outcome in pairs]) for _, pairs in by_request]
+        return [self.batch_of([outcome for _, outcome in pairs]) for _, pairs in by_request]
+
+    def fielding(self, arenas: Arenas, policy: Policy) -> Arenas:
+        """A copy of a battle in which our side plays `policy`."""
+        twin = arenas.copy()
+        twin.change_side(0, [policy] * self.settings.team_size)
+        return twin
+
+    def play_logged(
+        self, arenas: Arenas, seed: np.ndarray, count: int, battle_rounds: int
+    ) -> tuple[np.ndarray, rounds.Log]:
+        """Plays `count` rounds under the turn limit, and gives one of the outcomes that `batch_of` takes."""
+        limit, size = self.settings.turn_limit, self.settings.team_size
+        log = rounds.Log.with_room(size, count, limit // self.controls.period + 1, self.spec.observation_size)
+        return rounds.play_rounds(arenas, seed, count, battle_rounds, limit, log), log
 
     def _play(self, battle: _Battle) -> tuple[np.ndarray, rounds.Log]:
-        limit, size = self.settings.turn_limit, self.settings.team_size
-        log = rounds.Log.with_room(
-            size, battle.rounds, limit // self.controls.period + 1, self.spec.observation_size
-        )
-        return rounds.play_rounds(
-            battle.arenas.copy(), battle.seed, battle.rounds, battle.rounds, limit, log
-        ), log
+        return self.play_logged(battle.arenas.copy(), battle.seed, battle.rounds, battle.rounds)
 
-    def _batch(self, outcomes: Sequence[tuple[np.ndarray, rounds.Log]]) -> Batch:
+    def batch_of(self, outcomes: Sequence[tuple[np.ndarray, rounds.Log]]) -> Batch:
         size = self.settings.team_size
         starts = np.cumsum([0, *(len(results) for results, _ in outcomes)])
         # Trajectories run battle by battle, then tank by tank, then round by round.
@@ -97,7 +104,7 @@ class TankTasks:
             return np.concatenate([results[name][:, :size].T.ravel() for results, _ in outcomes])
 
         tally = np.concatenate(
-            [scoring.tally_rounds(results, self._templates[0].sides) for results, _ in outcomes]
+            [scoring.tally_rounds(results, self.templates[0].sides) for results, _ in outcomes]
         )
         own, theirs = tally[:, 0, scoring.POINTS], tally[:, 1, scoring.POINTS]
         by_share = self.settings.reward == "share"
