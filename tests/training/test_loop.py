@@ -191,6 +191,15 @@ def test_damaged_and_future_files_are_refused_and_left_alone(finished, name, dam
     assert contents(finished.path) == before
 
 
+def test_another_methods_checkpoint_is_not_resumed(tmp_path):
+    for method in ("ppo", "mwl-maml"):
+        with pytest.raises(KeyboardInterrupt):
+            train(tmp_path / method, method=method, progress=stop_at(16))
+    shutil.copy(tmp_path / "ppo/checkpoint.safetensors", tmp_path / "mwl-maml")
+    with pytest.raises(InputError, match="was not trained as"):
+        train(tmp_path / "mwl-maml", method="mwl-maml")
+
+
 def test_a_lost_checkpoint_does_not_restart_the_run_over_its_metrics(finished):
     finished.checkpoint_path.unlink()
     before = contents(finished.path)

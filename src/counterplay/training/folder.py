@@ -126,6 +126,19 @@ class RunFolder:
             raise InputError(f"{self.checkpoint_path} is past the budget in settings.json. {_RESTORE}")
         return Checkpoint(State(**groups, **checked.counters.model_dump()), checked.metrics_size)
 
+    def check_resumable(self, saved: State, fresh: State) -> None:
+        """`fresh` shows which arrays the method keeps. Bytes, such as a bandit, may vary in length."""
+
+        def layout(state: State) -> dict[tuple[str, str], object]:
+            return {
+                (group, name): (array.dtype, array.ndim if array.dtype == np.uint8 else array.shape)
+                for group, arrays in state.groups().items()
+                for name, array in arrays.items()
+            }
+
+        if layout(saved) != layout(fresh):
+            raise InputError(f"{self.checkpoint_path} was not trained as settings.json says. {_RESTORE}")
+
     def parameters(self, episodes: int | None = None) -> Parameters:
         """The latest policy, or the one kept after `episodes` episodes."""
         if episodes is None:

@@ -88,6 +88,8 @@ def _train(
         if keep_at:
             folder.keep_policy(latest.state)
         folder.save(latest)
+    else:
+        folder.check_resumable(latest.state, learner.start())
     folder.rewind_metrics(latest.metrics_size)
     folder.record_versions(latest.state.episodes)
     saved_at = time.monotonic()
