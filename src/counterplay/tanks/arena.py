@@ -81,7 +81,10 @@ class Arenas:
                     cause = "raised an error, such as an index out of range"
                     if program.fuel < 0:
                         cause = f"looped {LOOP_PASSES_PER_TURN:,} times without an `await`"
-                    raise InputError(f"The bot {driver.__name__} {cause}, on turn {arena.battle.time}.")
+                    message = f"The bot {driver.__name__} {cause}, on turn {arena.battle.time}."
+                    if program.place:
+                        message += f" It had last reached {build(driver).line_of(program.place)}."
+                    raise InputError(message)
 
     def _install(self, numbers: range) -> None:
         arena = self.records[0]

@@ -273,9 +273,14 @@ MISTAKES = [
     (running("for _ in range(10**15):", "    self.set_drive(self.random())"), "times without an `await`"),
     (
         running("for i in range(9):", "    await self.wait()", "    self.cells[i] = 1"),
-        "out of range, on turn 4",
+        "out of range, on turn 4. It had last reached bot.py, line 15.",
     ),
     (running("self.cells[self.x / 1000] = 1"), "raised an error"),
+    (
+        running("pass") + "    def on_status(self):\n        while True: self.cells[0] += 1\n"
+        "    def on_scan(self): self.cells[1] = 1",
+        "without an `await`, on turn 1. It had last reached bot.py, line 15.",
+    ),
     (running("self.cells = np.ones(5000)"), "raised an error"),
     (running("await self.drive(5"), "fails to load: SyntaxError"),
     ("import nowhere_to_be_found", "fails to load at line 10: ModuleNotFoundError"),

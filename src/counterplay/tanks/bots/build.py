@@ -1,5 +1,6 @@
 """Compiling a bot on its own, so that a new one never recompiles the engine."""
 
+import itertools
 import re
 import threading
 import warnings
@@ -15,7 +16,7 @@ from numba.extending import register_jitable
 
 from counterplay.core.compiling import Record, cached_with
 from counterplay.core.errors import InputError
-from counterplay.tanks.bots.digests import authors_digest, code_digest
+from counterplay.tanks.bots.digests import code_digest
 from counterplay.tanks.bots.intrinsics import clear, record_reader, whole
 from counterplay.tanks.bots.resumable import PLACE_MARKER
 from counterplay.tanks.bots.robot import Robot
@@ -33,19 +34,21 @@ _compiled: dict[str, Any] = {}  # by digest, as a file gives a new class each ti
 
 @dataclass(frozen=True)
 class Bot:
-    robot: type[Robot]
+    translation: Translation
     compiled: Any
-    routines: tuple[int, ...]
     memory_bytes: int
-    reads_bearings: bool
-    authors_digest: str
 
     def install(self, program: Record, tank: Record, memory_offset: int) -> None:
+        robot = self.translation.robot
         program.address, program.memory_offset = self.compiled.address, memory_offset
-        program.newly_fielded = True
-        program.handles[list(self.routines)] = True
-        tank.advanced, tank.reads_bearings = self.robot.advanced, self.reads_bearings
-        tank.shares_scans = self.robot.shares_scans and tank.teammates != 0
+        program.newly_fielded, program.place = True, 0
+        program.handles[list(self.translation.routines)] = True
+        tank.advanced, tank.reads_bearings = robot.advanced, self.translation.reads_bearings
+        tank.shares_scans = robot.shares_scans and tank.teammates != 0
+
+    def line_of(self, place: int) -> str:
+        """The file and line for a `program.place`, which counts from 1."""
+        return PLACE_MARKER.findall("\n".join(self.translation.functions.values()))[place - 1]
 
 
 def build(robot: type[Robot]) -> Bot:
@@ -76,21 +79,16 @@ def _build(robot: type[Robot]) -> Bot:
             _compiled[name] = _compile(translation, variables, name)
         except Exception as error:  # Numba refuses code with errors of many types.
             raise ValueError(_explain(error, translation)) from None
-    return Bot(
-        robot,
-        _compiled[name],
-        tuple(translation.routines),
-        variables.itemsize,
-        translation.reads_bearings,
-        authors_digest(translation),
-    )
+    return Bot(translation, _compiled[name], variables.itemsize)
 
 
 def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> Any:
     scope: dict[str, Any] = {"__name__": __name__, "FAILED": FAILED, "clear": clear, "whole": whole}
     scope |= {"variables_at": record_reader(variables), **translation.constants}
+    numbers = itertools.count(1)  # Not the lines themselves, so that moving code compiles nothing again.
     for name, source in translation.functions.items():
-        exec(compile(PLACE_MARKER.sub("pass", source), f"<bot {name}>", "exec"), scope)
+        code = PLACE_MARKER.sub(lambda _: f"program.place = {next(numbers)}", source)
+        exec(compile(code, f"<bot {name}>", "exec"), scope)
         # Machine code is linked by this name, and bots cached by different processes must not share one.
         scope[name].__qualname__ = f"{bot_name}_{name}"
         register_jitable(error_model="numpy", boundscheck=True, no_cfunc_wrapper=True)(scope[name])

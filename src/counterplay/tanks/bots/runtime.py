@@ -44,6 +44,7 @@ PROGRAM = record(
     memory_offset="i8",
     stream="u8",
     fuel="i8",
+    place="u4",  # the number of the user's statement that began last, or 0
     depth="u4",
     queue_start="u4",
     queue_end="u4",
@@ -74,6 +75,8 @@ def _call_routine(_: Any, address: Any, program: Any, tank: Any, memory: Any, ro
 @inlined
 def call(program: Record, tank: Record, memory: int, routine: int) -> int:
     """`memory` is the address of the battle's bot memory."""
+    if program.failed:  # Its place and fuel must still say why.
+        return FAILED
     program.fuel = LOOP_PASSES_PER_TURN
     outcome = _call_routine(program.address, program, tank, memory + program.memory_offset, routine)
     program.failed |= outcome == FAILED
