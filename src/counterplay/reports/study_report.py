@@ -1,13 +1,11 @@
 """A study's report page, from the plain data of its summary."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
-from counterplay.core.intervals import Estimate
 from counterplay.reports.figures import curve_panels
 from counterplay.reports.page import (
     Heading,
@@ -18,20 +16,19 @@ from counterplay.reports.page import (
     section,
     strong,
     table,
-    with_interval,
     write_page,
 )
+from counterplay.reports.study_cells import MISSING, estimate_cell, rounds_cell
+from counterplay.reports.study_paper import claims_section, periods_section, tactics_section
 from counterplay.reports.study_plots import (
     Summary,
     critical_difference,
     curve_of,
     entry_curves,
     learning_curves,
-    training_curves,
 )
 
 CURVES_FILE, RANKS_FILE = "learning-curves.png", "critical-difference.png"
-_MISSING = "–"
 _MOST_PAIRS_SHOWN = 15
 
 
@@ -46,11 +43,11 @@ def write_study_report(summary: Summary, folder: Path) -> Path:
             _results(summary),
             _learning(summary, folder / CURVES_FILE),
             _tests(summary, folder / RANKS_FILE),
-            _claims(summary),
-            _training(summary),
+            claims_section(summary),
+            periods_section(summary),
             _opponents(summary),
             _task_weights(summary),
-            _tactics(summary),
+            tactics_section(summary),
             _settings(summary),
         ]
     game = summary["game"]
@@ -72,7 +69,7 @@ def _headline(summary: Summary) -> Markup:
     best = max(summary["entries"], key=lambda entry: entry["score"]["mean"])
     figures = {
         "Highest mean score": best["name"],
-        "Its score": _figure(best["score"]),
+        "Its score": estimate_cell(best["score"]),
         "Training rounds in a job": f"{summary['rounds']:,}",
         "Seeds": len(summary["seeds"]),
     }
@@ -86,18 +83,18 @@ def _results(summary: Summary) -> Markup:
         [
             entry["name"],
             len(entry["seeds"]),
-            _figure(entry["score"]),
-            _MISSING if entry["seed_deviation"] is None else f"{entry['seed_deviation']:.1f}",
-            _figure(entry["worst_opponent_score"]),
-            _figure(entry["score_share"], ".1%"),
+            estimate_cell(entry["score"]),
+            MISSING if entry["seed_deviation"] is None else f"{entry['seed_deviation']:.1f}",
+            estimate_cell(entry["worst_opponent_score"]),
+            estimate_cell(entry["score_share"], ".1%"),
         ]
         for entry in entries
     ]
     adapting = [
         [
             *(entry[key] for key in ("name", "adapts_by", "credited")),
-            *(_figure(entry[key]) for key in ("unadapted_score", "adapted_score")),
-            _figure(entry["adaptation_gain"], "+.1f"),
+            *(estimate_cell(entry[key]) for key in ("unadapted_score", "adapted_score")),
+            estimate_cell(entry["adaptation_gain"], "+.1f"),
         ]
         for entry in entries
     ]
@@ -133,11 +130,11 @@ def _results(summary: Summary) -> Markup:
 def _learning(summary: Summary, path: Path) -> Markup:
     entries = summary["entries"]
     columns = ["Entry", *(f"Rounds to {reach['target']:g}" for reach in entries[0]["rounds_to_reach"])]
-    rows = [[entry["name"], *map(_rounds, entry["rounds_to_reach"])] for entry in entries]
+    rows = [[entry["name"], *map(rounds_cell, entry["rounds_to_reach"])] for entry in entries]
     if len(entries) > 1:
         columns += ["Best other method's final score", "Rounds to it"]
         for row, best in zip(rows, (entry["rounds_to_best_other"] for entry in entries), strict=True):
-            row += [f"{best['target']:.1f} ({best['entry']})", _rounds(best)]
+            row += [f"{best['target']:.1f} ({best['entry']})", rounds_cell(best)]
     shares = {"Score share": entry_curves(summary, "score_share")}
     gains = {"Gain from adapting": entry_curves(summary, "adaptation_gain")}
     return section(
@@ -167,7 +164,7 @@ def _tests(summary: Summary, path: Path) -> Markup:
     rows = [
         [
             f"{pair['first']} against {pair['second']}",
-            _figure(pair["difference"], "+.1f"),
+            estimate_cell(pair["difference"], "+.1f"),
             *(f"{pair[key]:.2g}" for key in ("p", "holm_p")),
             strong("yes") if pair["significant"] else "no",
         ]
@@ -187,62 +184,6 @@ def _tests(summary: Summary, path: Path) -> Markup:
     )
 
 
-def _claims(summary: Summary) -> Markup:
-    last = f"last {summary['periods']['converged']:,} periods"
-    measures = {
-        "score": "Mean score, fixed evaluation",
-        "training_deviation": f"Standard deviation, {last}",
-        "training_mean": f"Mean score again, {last} of training",
-    }
-    rows: list[Any] = []
-    for name in dict.fromkeys(claim["entry"] for claim in summary["claims"]):
-        rows.append(Heading(name))
-        rows += [
-            [
-                measures[claim["measure"]],
-                claim["against"],
-                f"{claim['claimed']:+.1%}",
-                _figure(claim["measured"], "+.1%"),
-                claim["seeds"],
-                strong(claim["verdict"]),
-            ]
-            for claim in summary["claims"]
-            if claim["entry"] == name
-        ]
-    if not rows:
-        return Markup()
-    return section(
-        "The paper's claims for MWL-MAML",
-        table(["Measure", "Against", "Claimed", "Ours", "Seeds", "Verdict"], rows, labels=2),
-        note(
-            "Each is the relative change in a mean over paired seeds, with a 95% interval. A claim holds "
-            "if the interval excludes zero on the claimed side and reaches the claimed size. It fails "
-            "if the interval falls short of that size; smaller and reversed mark those that also exclude "
-            "zero. It is undecided if the interval holds both zero and the claim. A verdict needs 6 seeds."
-        ),
-    )
-
-
-def _training(summary: Summary) -> Markup:
-    periods = summary["periods"]
-    if not periods["count"]:
-        return Markup()
-    last = f"last {periods['converged']:,} periods"
-    rows = [
-        [entry["name"], _figure(entry["training_mean"]), _figure(entry["training_deviation"])]
-        for entry in summary["entries"]
-    ]
-    return section(
-        f"The paper's own view: {periods['count']:,} periods of {periods['rounds']} training rounds",
-        paragraph(
-            "These are scores in training rounds, which are not comparable between methods: the adaptive "
-            "method seeks out hard opponents, and the meta-learners play many rounds before adapting."
-        ),
-        training_curves(summary),
-        table(["Entry", f"Mean, {last}", f"Standard deviation over the {last}"], rows),
-    )
-
-
 def _opponents(summary: Summary) -> Markup:
     plan, entries, rows = summary["evaluation"], summary["entries"], list[Any]()
     seen = (
@@ -251,9 +192,11 @@ def _opponents(summary: Summary) -> Markup:
     for heading, names, prefix in ((seen, plan["opponents"], ""), ("Unseen", plan["unseen"], "unseen_")):
         if names:
             rows.append(Heading(heading))
-            rows += [[name, *(_figure(entry["opponents"][name]) for entry in entries)] for name in names]
-            rows.append([strong("Mean"), *(_figure(entry[f"{prefix}score"]) for entry in entries)])
-            shares = (_figure(entry[f"{prefix}score_share"], ".1%") for entry in entries)
+            rows += [
+                [name, *(estimate_cell(entry["opponents"][name]) for entry in entries)] for name in names
+            ]
+            rows.append([strong("Mean"), *(estimate_cell(entry[f"{prefix}score"]) for entry in entries)])
+            shares = (estimate_cell(entry[f"{prefix}score_share"], ".1%") for entry in entries)
             rows.append([strong("Score share"), *shares])
     return section(
         "Converged score against each opponent",
@@ -273,35 +216,6 @@ def _task_weights(summary: Summary) -> Markup:
         "Task weights over time",
         curve_panels(panels, "training rounds", "weight"),
         note("MWL-MAML's weight on each opponent's meta-gradient, or adaptive's chance of playing it."),
-    )
-
-
-def _tactics(summary: Summary) -> Markup:
-    if not (rounds := summary["evaluation"]["tactics_rounds"]):
-        return Markup()
-    cases = {
-        "Pincer when ahead": ("pincer", "ahead"),
-        "Pincer when behind": ("pincer", "behind"),
-        "Edge when behind": ("edge", "behind"),
-        "Edge when ahead": ("edge", "ahead"),
-    }
-    rows = [
-        [
-            entry["name"],
-            policy,
-            *(_frequency(counts[tactic][standing]) for tactic, standing in cases.values()),
-        ]
-        for entry in summary["entries"]
-        for policy, counts in entry["tactics"].items()
-    ]
-    return section(
-        "The two reported tactics",
-        paragraph(
-            "The paper reports a pincer when ahead, and holding the edge when behind. Each is beside the "
-            "opposite standing and the untrained policy, since a tactic should be commoner than in both."
-        ),
-        table(["Entry", "Policy", *cases], rows, labels=2),
-        note(f"{summary['tactics_measure']} Each seed watches {rounds:,} rounds."),
     )
 
 
@@ -331,22 +245,3 @@ def _settings(summary: Summary) -> Markup:
         note(f"{seeds} {times}"),
         *map(note, software),
     )
-
-
-def _figure(estimate: Mapping[str, Any] | None, form: str = ".1f") -> str:
-    return _MISSING if estimate is None else with_interval(Estimate(**estimate), form)
-
-
-def _frequency(counted: Mapping[str, Any]) -> str:
-    if not counted["share"]:
-        return "no samples"
-    return Markup("{}<br><small>{:,} samples</small>").format(
-        _figure(counted["share"], ".1%"), counted["samples"]
-    )
-
-
-def _rounds(reach: Mapping[str, Any]) -> str:
-    rounds, low, high = (
-        "never" if reach[key] is None else f"{reach[key]:,.0f}" for key in ("rounds", "low", "high")
-    )
-    return rounds if reach["low"] is None else Markup("{} <small>{} to {}</small>").format(rounds, low, high)

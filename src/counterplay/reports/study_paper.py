@@ -1,0 +1,94 @@
+"""The sections of a study's report that test what the MWL-MAML paper reports."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from counterplay.reports.page import Heading, note, paragraph, section, strong, table
+from counterplay.reports.study_cells import estimate_cell, frequency_cell
+from counterplay.reports.study_plots import Summary, training_curves
+
+
+def claims_section(summary: Summary) -> Markup:
+    last = f"last {summary['periods']['converged']:,} periods"
+    measures = {
+        "score": "Mean score, fixed evaluation",
+        "training_deviation": f"Standard deviation, {last}",
+        "training_mean": f"Mean score again, {last} of training",
+    }
+    rows: list[Any] = []
+    for name in dict.fromkeys(claim["entry"] for claim in summary["claims"]):
+        rows.append(Heading(name))
+        rows += [
+            [
+                measures[claim["measure"]],
+                claim["against"],
+                f"{claim['claimed']:+.1%}",
+                estimate_cell(claim["measured"], "+.1%"),
+                claim["seeds"],
+                strong(claim["verdict"]),
+            ]
+            for claim in summary["claims"]
+            if claim["entry"] == name
+        ]
+    if not rows:
+        return Markup()
+    return section(
+        "The paper's claims for MWL-MAML",
+        table(["Measure", "Against", "Claimed", "Ours", "Seeds", "Verdict"], rows, labels=2),
+        note(
+            "Each is the relative change in a mean over paired seeds, with a 95% interval. A claim holds "
+            "if the interval excludes zero on the claimed side and reaches the claimed size. It fails "
+            "if the interval falls short of that size; smaller and reversed mark those that also exclude "
+            "zero. It is undecided if the interval holds both zero and the claim. A verdict needs 6 seeds."
+        ),
+    )
+
+
+def periods_section(summary: Summary) -> Markup:
+    periods = summary["periods"]
+    if not periods["count"]:
+        return Markup()
+    last = f"last {periods['converged']:,} periods"
+    rows = [
+        [entry["name"], estimate_cell(entry["training_mean"]), estimate_cell(entry["training_deviation"])]
+        for entry in summary["entries"]
+    ]
+    return section(
+        f"The paper's own view: {periods['count']:,} periods of {periods['rounds']} training rounds",
+        paragraph(
+            "These are scores in training rounds, which are not comparable between methods: the adaptive "
+            "method seeks out hard opponents, and the meta-learners play many rounds before adapting."
+        ),
+        training_curves(summary),
+        table(["Entry", f"Mean, {last}", f"Standard deviation over the {last}"], rows),
+    )
+
+
+def tactics_section(summary: Summary) -> Markup:
+    if not (rounds := summary["evaluation"]["tactics_rounds"]):
+        return Markup()
+    cases = {
+        "Pincer when ahead": ("pincer", "ahead"),
+        "Pincer when behind": ("pincer", "behind"),
+        "Edge when behind": ("edge", "behind"),
+        "Edge when ahead": ("edge", "ahead"),
+    }
+    rows = [
+        [
+            entry["name"],
+            policy,
+            *(frequency_cell(counts[tactic][standing]) for tactic, standing in cases.values()),
+        ]
+        for entry in summary["entries"]
+        for policy, counts in entry["tactics"].items()
+    ]
+    return section(
+        "The two reported tactics",
+        paragraph(
+            "The paper reports a pincer when ahead, and holding the edge when behind. Each is beside the "
+            "opposite standing and the untrained policy, since a tactic should be commoner than in both."
+        ),
+        table(["Entry", "Policy", *cases], rows, labels=2),
+        note(f"{summary['tactics_measure']} Each seed watches {rounds:,} rounds."),
+    )
