@@ -28,8 +28,7 @@ class Settings(BaseModel):
 class LearnSettings(Settings):
     """How a policy is trained."""
 
-    method: str = "ppo"
-    """The learning method: ppo, maml, e-maml, mwl-maml or adaptive."""
+    method: str = Field("ppo", description=f"The learning method: {', '.join(METHODS)}.")
     episodes: int = Field(50_000, ge=1, le=10**10)
     """The budget: every episode played, for whatever purpose."""
     seed: int = Field(0, ge=0, lt=2**63)

@@ -214,3 +214,10 @@ def test_a_frame_shows_each_tank_where_it_is_in_its_sides_colour():
         behind = tank.x - 10 * np.sin(tank.heading), tank.y - 10 * np.cos(tank.heading)
         colours.append(tuple(frame[int(480 - 0.8 * behind[1]), int(0.8 * behind[0])]))
     assert colours[0] == colours[1] != colours[2] == colours[3] != tuple(frame[-1, -1])
+
+
+def test_counts_and_numpy_integers_are_taken_as_in_a_battle():
+    env = parallel_env(sides=["learner:2, Walls", "fire:3"], period=np.uint8(200))
+    assert env.possible_agents == ["tank_0", "tank_1"]
+    assert env.reset(seed=0)[1]["tank_0"]["opponent"] == "learner,learner,Walls v fire,fire,fire"
+    assert gymnasium.make_vec("counterplay/Tanks-v0", num_envs=np.uint8(3)).reset(seed=254)[0].shape[0] == 3

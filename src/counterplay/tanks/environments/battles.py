@@ -16,9 +16,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from counterplay.core.errors import InputError
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import thread_count
+from counterplay.core.whole_numbers import as_whole
 from counterplay.tanks.arena import ARENA, Arenas
 from counterplay.tanks.environments import kernels
-from counterplay.tanks.environments.options import LEARNER, RENDER_MODES, Options, check_whole
+from counterplay.tanks.environments.options import LEARNER, RENDER_MODES, Options
 from counterplay.tanks.pilot.policy import Controls
 from counterplay.tanks.pilot.state import FEATURE_LIMIT
 from counterplay.tanks.rounds import NO_LIMIT
@@ -34,7 +35,7 @@ class Battles:
     """`count` battles, each with its own random stream. Arrays are [battles, learners, ...], reused."""
 
     def __init__(self, options: Options, usual_teammate: str, count: int = 1) -> None:
-        check_whole("num_envs", count, 1, MAX_BATTLES)
+        count = as_whole("num_envs", count, 1, MAX_BATTLES)
         self._recipe, self.options, self.controls = (options, usual_teammate, count), options, options.pilot
         names, line_ups = zip(*options.line_ups(usual_teammate), strict=True)
         self.opponents = np.array(names, object)
@@ -100,9 +101,7 @@ class Battles:
             if chosen is not None and not chosen.all():
                 raise ResetNeeded("Reset every battle before resetting only some.")
             seeds = [int(random.integers(2**63)) if seed is None else seed for seed in seeds]
-        seeded = [(index, seed) for index, seed in enumerate(seeds) if seed is not None]
-        for _, seed in seeded:
-            check_whole("A seed", seed, 0, 2**128)
+        seeded = [(index, as_seed(seed)) for index, seed in enumerate(seeds) if seed is not None]
         for index, seed in seeded:
             if chosen is None or chosen[index]:
                 slot = self.slots[index]
@@ -194,6 +193,10 @@ class Battles:
         failed = copy.copy(self._templates[self.slots[index].opponent])
         failed.records = self.arenas[index : index + 1]
         failed.raise_if_failed()
+
+
+def as_seed(seed: Any) -> int:
+    return as_whole("A seed", seed, 0, 2**128)
 
 
 def _learners_of(templates: Sequence[Arenas]) -> list[int]:

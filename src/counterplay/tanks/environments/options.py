@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from counterplay.core.errors import InputError, check_range, match_name
-from counterplay.core.whole_numbers import require_whole
+from counterplay.core.threads import MAX_THREADS
+from counterplay.core.whole_numbers import as_whole
 from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
@@ -18,10 +19,19 @@ from counterplay.tanks.engine.setup import Conditions, Field, parse_field
 from counterplay.tanks.match import BATTLE_ROUNDS
 from counterplay.tanks.pilot.policy import DEFAULT_PERIOD, Controls, Policy
 from counterplay.tanks.pilot.scripted import scripted_policy
+from counterplay.tanks.team_names import check_team_size, members_of, name_and_count
 
 LEARNER, SCRIPTED = "learner", "scripted"
 RENDER_MODES = ["rgb_array"]
 _TEAM_SIZE = 2
+_HIGHEST = {
+    "period": 1000,
+    "battle_rounds": 10**9,
+    "team_size": MAX_TANKS // 2,
+    "turn_limit": 10**9,
+    "threads": MAX_THREADS,
+}
+_MAY_BE_NONE = ("team_size", "turn_limit", "threads")
 
 # Names joined by commas, a bot's file or class, a loaded run, or a list with one of those for each tank.
 Team = Any
@@ -51,11 +61,9 @@ class Options:
         return cls(**{match_name(name, names, "option"): value for name, value in given.items()})
 
     def __post_init__(self) -> None:
-        check_whole("period", self.period, 1, 1000)
-        check_whole("battle_rounds", self.battle_rounds, 1, 10**9)
-        for name, highest in (("team_size", MAX_TANKS // 2), ("turn_limit", 10**9), ("threads", 1024)):
-            if getattr(self, name) is not None:
-                check_whole(name, getattr(self, name), 1, highest)
+        for name, highest in _HIGHEST.items():
+            if getattr(self, name) is not None or name not in _MAY_BE_NONE:
+                object.__setattr__(self, name, as_whole(name, getattr(self, name), 1, highest))
         for name, kinds in (("controls", str), ("rules", str), ("field", (str, tuple, list))):
             if not isinstance(getattr(self, name), kinds):
                 usual = getattr(Options, name)
@@ -104,7 +112,7 @@ class Options:
         return drivers * (places // len(drivers))
 
     def _drivers(self, team: Team) -> list[Driver]:
-        check_range("The number of tanks on a side", len(_members(team)), 1, MAX_TANKS - 1)
+        check_team_size(len(_members(team)))
         return [self._driver(member) for member in _members(team)]
 
     def _driver(self, member: Any) -> Driver:
@@ -124,14 +132,10 @@ class Options:
         return self.pilot if name == LEARNER else BOTS[name]
 
 
-def check_whole(what: str, value: Any, lowest: int, highest: int) -> None:
-    require_whole(**{what: value})
-    check_range(what, int(value), lowest, highest)
-
-
 def _members(team: Team) -> Sequence[Any]:
+    """One entry for each tank."""
     if isinstance(team, str):
-        return [name.strip() for name in team.split(",")]
+        return [name for name, count in map(name_and_count, members_of(team)) for _ in range(count or 1)]
     return team if isinstance(team, list | tuple) else [team]
 
 

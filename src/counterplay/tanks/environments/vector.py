@@ -1,6 +1,6 @@
 """The Gymnasium vector environment: one learner in each of many battles, stepped by one compiled call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from counterplay.core.errors import InputError, match_name
-from counterplay.tanks.environments.battles import METADATA, RESULTS, Battles
-from counterplay.tanks.environments.options import SCRIPTED, Options, check_whole
+from counterplay.core.whole_numbers import as_whole
+from counterplay.tanks.environments.battles import METADATA, RESULTS, Battles, as_seed
+from counterplay.tanks.environments.options import SCRIPTED, Options
 from counterplay.tanks.rounds import NO_LIMIT
 
 Info = dict[str, Any]
@@ -34,11 +35,11 @@ class VectorTanks(VectorEnv):
             autoreset_mode = AutoresetMode(match_name(str(autoreset_mode), names, "autoreset mode"))
         chosen = Options.parse(options)
         if max_episode_steps is not None:
-            check_whole("max_episode_steps", max_episode_steps, 1, 10**6)
-            turns = max_episode_steps * chosen.pilot.period
+            turns = as_whole("max_episode_steps", max_episode_steps, 1, 10**6) * chosen.pilot.period
             chosen = replace(chosen, turn_limit=min(turns, chosen.turn_limit or NO_LIMIT))
         self.battles = Battles(chosen, SCRIPTED, num_envs)
         self.battles.check_one_learner()
+        num_envs = len(self.battles.slots)
         self.num_envs, self.render_mode, self.autoreset_mode = num_envs, chosen.render_mode, autoreset_mode
         self.metadata = METADATA | {"autoreset_mode": autoreset_mode}
         self.single_observation_space = self.battles.observation_space()
@@ -50,14 +51,16 @@ class VectorTanks(VectorEnv):
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
         """Battle `i` takes `seed + i`, or its entry in a list. `options["reset_mask"]` resets only some."""
+        if not isinstance(options, Mapping | None):
+            raise InputError(f"options must be a dictionary or None, not {options!r}.")
         chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each battle.")
         seeds: Any = [None] * self.num_envs if seed is None else seed
         if np.ndim(seeds) == 0:
-            check_whole("A seed", seeds, 0, 2**128)
-            super().reset(seed=int(seeds))
-            seeds = range(int(seeds), int(seeds) + self.num_envs)
+            first = as_seed(seeds)
+            super().reset(seed=first)
+            seeds = range(first, first + self.num_envs)
         if len(seeds) != self.num_envs:
             raise InputError(f"Give one seed, or one for each of {self.num_envs} battles, not {len(seeds)}.")
         self.battles.reset(seeds, self.np_random, chosen)

@@ -1,23 +1,20 @@
 """The built-in bots, by name."""
 
-from counterplay.tanks.bots.programs import paper, unseen
-from counterplay.tanks.bots.programs.surfer import Surfer
+import pkgutil
+
 from counterplay.tanks.bots.robot import Robot
 
 
-def _by_name(*robots: type[Robot]) -> dict[str, type[Robot]]:
-    return {robot.__name__: robot for robot in robots}
+def _bots(file: str, *names: str) -> dict[str, type[Robot]]:
+    return {name: pkgutil.resolve_name(f"{__name__}.{file}:{name}") for name in names}
 
 
-PAPER_BOTS = _by_name(paper.Walls, paper.Fire, paper.SpinBot, paper.Crazy, paper.MyFirstJuniorRobot)
-UNSEEN_BOTS = _by_name(
-    unseen.Tracker,
-    unseen.RamFire,
-    unseen.Corners,
-    unseen.TrackFire,
-    unseen.MyFirstRobot,
-    unseen.VelociRobot,
-    unseen.SittingDuck,
+PAPER_BOTS = _bots("paper", "Walls", "Fire", "SpinBot", "Crazy", "MyFirstJuniorRobot")
+UNSEEN_BOTS = _bots(
+    "unseen", "Tracker", "RamFire", "Corners", "TrackFire", "MyFirstRobot", "VelociRobot", "SittingDuck"
 )
 SAMPLE_BOTS = PAPER_BOTS | UNSEEN_BOTS
-BOTS = SAMPLE_BOTS | _by_name(Surfer)
+BOTS = {
+    **SAMPLE_BOTS,
+    **_bots("surfer", "Surfer"),
+}
