@@ -56,6 +56,12 @@ def _mark_caller(context: Any, builder: Any, *_: Any) -> Any:
     return context.get_dummy_value()
 
 
+def shared(function: Function) -> Function:
+    """A large `kernel` that several entries call. It is cached on disk too, so only the first compiles it."""
+    with cached_with(function.__module__) as can_cache:
+        return numba.njit(cache=can_cache, **_KERNEL_OPTIONS, forceinline=False)(function)
+
+
 def entry(function: Function) -> Function:
     """For compiled code called from Python: cached on disk, and run without the GIL."""
     with cached_with(function.__module__) as can_cache:

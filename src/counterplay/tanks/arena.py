@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
 from counterplay.core.errors import InputError
 from counterplay.core.streams import random_bits
 from counterplay.tanks.bots.build import build
@@ -125,7 +125,7 @@ def address_of(memory: np.ndarray, index: int) -> int:
     return np.int64(memory.ctypes.data) + index * memory.shape[1]
 
 
-@kernel
+@shared
 def begin_battle(arena: Record, seed: np.uint64, rounds: int) -> None:
     battle = arena.battle
     arena.rounds_left, battle.stream = rounds, seed
@@ -134,14 +134,14 @@ def begin_battle(arena: Record, seed: np.uint64, rounds: int) -> None:
     start_battle(battle)
 
 
-@kernel
+@shared
 def begin_round(arena: Record, memory: int) -> None:
     arena.rounds_left -= 1
     start_round(arena.battle)
     wake_drivers(arena, memory)
 
 
-@kernel
+@shared
 def wake_drivers(arena: Record, memory: int) -> None:
     arena.piloted = 0
     for index in range(arena.battle.tank_count):
@@ -154,7 +154,7 @@ def wake_drivers(arena: Record, memory: int) -> None:
             start_pilot(arena.pilots[index], arena.battle.tanks[index])
 
 
-@kernel
+@shared
 def advance(arena: Record, memory: int, until: int) -> None:
     """Plays on to turn `until`, or until the round is decided or a bot fails."""
     battle, piloted = arena.battle, arena.piloted
@@ -202,7 +202,7 @@ def _close_accounts(arena: Record, memory: int) -> None:
         arena.failed |= arena.programs[index].failed
 
 
-@kernel
+@shared
 def take_points(arena: Record, index: int, team_spirit: float) -> tuple[float, float]:
     """What a tank has won and given away since the last call, plus `team_spirit` of its teammates'."""
     battle, won, given = arena.battle, 0.0, 0.0

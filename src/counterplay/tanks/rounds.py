@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from counterplay.core.compiling import Record, entry, inlined, kernel
+from counterplay.core.compiling import Record, entry, inlined, kernel, shared
 from counterplay.tanks.arena import Arenas, address_of, advance, begin_battle, begin_round, take_points
 from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.state import SCORE, record
@@ -120,7 +120,7 @@ def is_due(arena: Record, index: int) -> bool:
     return due and arena.battle.tanks[index].alive
 
 
-@kernel
+@shared
 def decide(arena: Record, index: int, weights: np.ndarray) -> float:
     pilot, tank = arena.pilots[index], arena.battle.tanks[index]
     observe(pilot, tank)

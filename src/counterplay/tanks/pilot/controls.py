@@ -2,7 +2,7 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.engine import orders, rules
 from counterplay.tanks.engine.geometry import PI, QUARTER_TURN, direction_of, relative_angle, unit_vector
@@ -23,7 +23,7 @@ _MOVE_TOWARD = tuple(math.cos(angle) for angle in state.MOVE_ANGLES)
 _MOVE_RIGHT = tuple(math.sin(angle) for angle in state.MOVE_ANGLES)
 
 
-@kernel
+@shared
 def act(pilot: Record, tank: Record) -> None:
     """Adopts `pilot.action`, chosen on the last observation. It must be finite, and its choices in range."""
     pilot.next_decision = tank.time + pilot.period

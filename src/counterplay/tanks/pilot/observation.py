@@ -2,7 +2,7 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
 from counterplay.tanks.engine.state import NOBODY
@@ -65,7 +65,7 @@ def _energy(energy: float) -> float:
     return min(energy / START_ENERGY, 1.0)
 
 
-@kernel
+@shared
 def observe(pilot: Record, tank: Record) -> None:
     """Fills in `pilot.observation`."""
     view, vector = pilot.observation.named, pilot.observation.vector
