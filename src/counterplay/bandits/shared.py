@@ -171,7 +171,8 @@ class SharedExp3(Bandit):
         for name in self._stale:
             if name in slots:
                 patch = [slots[name], *sorted(map(slots.__getitem__, self._neighbours[name]))]
-                self._memory.table[patch[0], PATCH_SIZE : PATCH + len(patch)] = [len(patch), *patch]
+                spare = [0] * (self._room + 1 - len(patch))  # So that equal learners save equal bytes.
+                self._memory.table[patch[0], PATCH_SIZE:] = [len(patch), *patch, *spare]
         self._stale = set()
         super()._refresh()
 
