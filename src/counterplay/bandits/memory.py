@@ -53,8 +53,7 @@ class Memory:
         self._check_room(slot + 1)
         if slot == len(self.arms):
             self._allocate(2 * slot)
-        self.arms[slot], self.table[slot] = 0, 0.0
-        self.arms["serial"][slot], self.arms["is_new"][slot] = self.head["serials"], 1
+        self.arms[slot], self.table[slot] = (self.head["serials"], 1, 0), 0.0
         self.head["serials"] += 1
         self.names.append(name)
         self.slots[name] = slot

@@ -55,7 +55,6 @@ ARM = np.dtype(
         ("serial", np.int64),  # Never reused, unlike the arm's slot or name.
         ("is_new", np.int64),
         ("woken", np.int64),  # In how many of the epoch's partial rounds it was available.
-        ("chance", np.float64),  # What `weigh` last gave it.
     ]
 )
 LOSS = 0  # The table's first column, in most learners.
@@ -79,8 +78,8 @@ def keep_tuning(state: State) -> None:
 class Rules(NamedTuple):
     """A learner's kernels.
 
-    weigh(state): sets `chance` for each available arm, and changes nothing that is learnt.
-    draw(state): sets `head.slot` and `head.probability`.
+    weigh(state): fills `scratch.chances_of(state)`, and changes nothing that is learnt.
+    draw(state): sets `head.slot` and `head.probability`. It may be `weights.WEIGH_THEN_DRAW`.
     learn(state, plays, reward): adds the loss `plays - reward` for the decision in the head. It is
         called with (1, 0) at a decision and (0, reward) at the answer, or once with (1, reward).
     refresh(state): retunes, after the arms have changed or an epoch has ended.
