@@ -184,3 +184,16 @@ print(hashlib.sha256(learner.network.flatten(learner.step(learner.start())[0].pa
 def test_results_do_not_depend_on_the_core_count():
     one, many = (subprocess.check_output([sys.executable, "-c", ONE_UPDATE, cores]) for cores in ("1", "64"))
     assert one == many
+
+
+TWO_DEVICES = """
+import jax, numpy as np
+jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_default_device", jax.devices()[1])
+from counterplay.learn.device import compiled
+print(compiled(jax.numpy.sin, ())(np.ones(2)).device.id, jax.numpy.ones(2).device.id)
+"""
+
+
+def test_learning_keeps_to_its_own_device_and_leaves_the_callers():
+    assert subprocess.check_output([sys.executable, "-c", TWO_DEVICES]).split() == [b"0", b"1"]

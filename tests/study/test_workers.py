@@ -33,6 +33,7 @@ def test_workers_are_reused_single_threaded_and_replaced_when_they_die(tmp_path)
         first = pool.submit(os.getpid).result()
         assert pool.submit(os.getpid).result() == first != os.getpid()
         assert pool.submit(os.getenv, "OPENBLAS_NUM_THREADS").result() == "1"
+        assert pool.submit(os.getenv, "JAX_PLATFORMS").result() == "cpu"
         futures = [
             pool.submit(exec, die_once, {}),
             pool.submit(os._exit, 1),

@@ -22,7 +22,7 @@ from counterplay.training.settings import GameSettings
 
 POLICIES = ("trained", "untrained", "scripted")
 DEFAULT_PLAN = AdaptingPlan()
-MAX_ADAPTING_ROUNDS = 10_000  # For each opponent and learner. The default plan plays 200.
+MAX_ADAPTING_ROUNDS = 1_000_000  # For each opponent and learner. The default plan plays 200.
 
 
 @dataclass(frozen=True)
