@@ -100,8 +100,8 @@ def test_files_of_a_run_that_contradict_each_other_are_named(tmp_path, name, old
 
 
 def test_too_much_adapting_is_refused_before_any_round(cli, tmp_path):
-    outcome = cli("evaluate", tmp_path, "--steps", 100, "--step-rounds", 100)
-    assert outcome.code == 2 and "50,500 rounds against each opponent" in outcome.err
+    outcome = cli("evaluate", tmp_path, "--steps", 100, "--step-rounds", 100, "--repeats", 100)
+    assert outcome.code == 2 and "1,010,000 rounds against each opponent" in outcome.err
 
 
 def test_a_closed_pipe_ends_the_command_quietly():

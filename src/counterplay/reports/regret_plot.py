@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.lines import Line2D
 
-from counterplay.core.errors import InputError
 from counterplay.core.intervals import Estimate
+from counterplay.core.paths import output_path
 from counterplay.reports.style import COLOURS, MUTED, save_figure, styled_figure
 
 FORMATS = (".png", ".svg", ".pdf")
@@ -25,15 +25,12 @@ class Curve(NamedTuple):
     points: Sequence[tuple[int, Estimate, float | None]]  # The round, the regret and the bound.
 
 
-def check_plot_path(path: str | os.PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in FORMATS:
-        raise InputError(f"The plot's name must end in {', '.join(FORMATS)}, unlike {path}.")
-    if not Path(path).resolve().parent.is_dir():
-        raise InputError(f"The folder for {path} does not exist. Make it first.")
+def check_plot_path(path: str | os.PathLike[str]) -> Path:
+    return output_path(path, "plot", FORMATS)
 
 
 def plot_regret(curves: Sequence[Curve], path: str | os.PathLike[str]) -> None:
-    check_plot_path(path)
+    path = check_plot_path(path)
     players = list(dict.fromkeys(curve.player for curve in curves))
     adversaries = list(dict.fromkeys(curve.adversary for curve in curves))
     columns = min(_COLUMNS, len(adversaries))

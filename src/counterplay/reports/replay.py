@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from counterplay.core.errors import InputError
-from counterplay.core.paths import user_path
+from counterplay.core.paths import output_path
 from counterplay.reports import palette
 from counterplay.reports.page import render, static, write_page
 
@@ -30,18 +29,7 @@ _WHOLE_NUMBERS = ("heading", "gun_heading", "radar_heading", "x", "y", "alive", 
 
 
 def check_replay_path(path: str | os.PathLike[str]) -> Path:
-    """Refuses a path that `write_replay` could not write, so that no battle is played in vain."""
-    target = user_path(path)
-    folder = target.resolve().parent
-    if target.suffix.lower() not in (".html", ".gif"):
-        raise InputError(f"A replay's name must end in .html or .gif, unlike {os.fspath(path)!r}.")
-    if not folder.is_dir():
-        raise InputError(f"The folder for the replay {path} does not exist. Make it first.")
-    if target.is_dir():
-        raise InputError(f"The replay {path} is a folder. Name a file instead.")
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"The folder for the replay {path} cannot be written to. Choose another.")
-    return target
+    return output_path(path, "replay", (".html", ".gif"))
 
 
 def is_animation(path: Path) -> bool:
