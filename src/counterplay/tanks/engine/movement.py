@@ -19,7 +19,7 @@ from counterplay.tanks.engine.geometry import (
 )
 from counterplay.tanks.engine.rules import BOX, HALF_BOX, clamp, larger, smaller
 from counterplay.tanks.engine.state import HIT_ROBOT, HIT_WALL, NOBODY, add_event
-from counterplay.tanks.engine.tank_sets import take_first
+from counterplay.tanks.engine.tank_sets import take_first, without
 
 _NEAR_ZERO = 0.00001
 
@@ -42,9 +42,12 @@ def move_tanks(battle: Record) -> None:
 @kernel
 def _move_in_random_order(battle: Record, penalised: bool) -> None:
     keep_out_of_line()
-    for index in range(battle.tank_count):
-        join_queue(battle, index, index, draw_rank(battle, battle.script.move_ranks[index]))
-    for place in range(battle.tank_count):
+    count, waiting = 0, battle.living
+    while waiting:
+        index, waiting = take_first(waiting)
+        join_queue(battle, count, index, draw_rank(battle, battle.script.move_ranks[index]))
+        count += 1
+    for place in range(count):
         tank = battle.tanks[battle.queue[place].index]
         if tank.alive:
             _move(battle, tank, True)
@@ -162,6 +165,9 @@ def refresh_box(tank: Record) -> None:
 
 @inlined
 def boxes_overlap(tank: Record, other: Record) -> bool:
+    # Rounding moves each box by less than a thousandth, so most pairs need none.
+    if larger(abs(tank.box_x - other.box_x), abs(tank.box_y - other.box_y)) > BOX + 0.002:
+        return False
     (x, y), (other_x, other_y) = box_centre(tank), box_centre(other)
     return abs(x - other_x) < BOX and abs(y - other_y) < BOX
 
@@ -193,9 +199,11 @@ def _hit_wall(battle: Record, tank: Record) -> None:
 def _try_ram(battle: Record, tank: Record) -> None:
     keep_out_of_line()
     rammed, best_rank, rammed_direction = NOBODY, math.inf, 0.0
-    for index in range(battle.tank_count):
+    waiting = without(battle.living, tank.number)
+    while waiting:
+        index, waiting = take_first(waiting)
         other = battle.tanks[index]
-        if index == tank.number or not other.alive or not boxes_overlap(tank, other):
+        if not boxes_overlap(tank, other):
             continue
         direction = game_direction_of(other.x - tank.x, other.y - tank.y)
         off_course = abs(relative_angle(direction - tank.heading))
