@@ -6,7 +6,7 @@ from speed.runs import fresh_path
 from speed.start import command
 from speed.timing import Row, Yardstick, run_python
 
-MEMORY_NOISE = 1.1
+TIME_NOISE, MEMORY_NOISE = 1.25, 1.1
 _BANDITS = """
 import sys
 from counterplay import bandits
@@ -29,33 +29,34 @@ def study(rounds: int, seeds: int) -> list:
     return command("study", path, "--rounds", rounds, "--seeds", seeds, "--out", fresh_path())
 
 
-# What grows, its smaller size, and Python's arguments for a size.
-JOBS: list[tuple[str, str, int, Callable[[int], list]]] = [
-    ("bandits", "rounds", 10_000, lambda size: ["-c", _BANDITS, 9, size]),
-    ("bandits", "arms", 10_000, lambda size: ["-c", _BANDITS, size, 100]),
-    ("moles", "rounds", 200_000, lambda size: moles("--rounds", size)),
-    ("moles", "holes", 90, lambda size: moles("--holes", size)),
-    ("moles", "seeds", 200, lambda size: moles("--repeats", size)),
-    (
-        "battle",
-        "rounds",
-        2000,
-        lambda size: command("battle", "Walls,SpinBot", "Fire,Crazy", "--rounds", size),
-    ),
-    ("train", "rounds", 2000, lambda size: command("train", "--rounds", size, "--out", fresh_path())),
-    ("study", "rounds", 1000, lambda size: study(size, 2)),
-    ("study", "seeds", 2, lambda size: study(300, size)),
+def battle(rounds: int) -> list:
+    return command("battle", "Walls,SpinBot", "Fire,Crazy", "--rounds", rounds)
+
+
+# What grows, a size that is nearly all start-up, one a second or so longer, and arguments for a size.
+JOBS: list[tuple[str, str, int, int, Callable[[int], list]]] = [
+    ("bandits", "rounds", 100, 100_000, lambda size: ["-c", _BANDITS, 9, size]),
+    ("bandits", "arms", 10, 10_000, lambda size: ["-c", _BANDITS, size, 2000]),
+    ("moles", "rounds", 100, 200_000, lambda size: moles("--rounds", size)),
+    ("moles", "holes", 2, 100, lambda size: moles("--holes", size, "--rounds", 100_000)),
+    ("moles", "seeds", 2, 500, lambda size: moles("--repeats", size)),
+    ("battle", "rounds", 100, 10_000, battle),
+    ("train", "rounds", 100, 10_000, lambda size: command("train", "--rounds", size, "--out", fresh_path())),
+    ("study", "rounds", 300, 3000, lambda size: study(size, 2)),
+    ("study", "seeds", 2, 6, lambda size: study(1000, size)),
 ]
 
 
 def rows() -> Iterator[Row]:
-    for job, measure, size, arguments in JOBS:
-        if measure == "rounds":  # Each job's first: this compiles it.
-            run_python(*arguments(100))
-        small, large = (run_python(*arguments(factor * size)) for factor in (1, 10))
+    for job, measure, least, size, arguments in JOBS:
+        run_python(*arguments(least))  # This compiles it.
+        tiny, small, large = (run_python(*arguments(each)) for each in (least, size, 10 * size))
         case, smaller = f"{10 * size:,} {measure}", f"{size:,} {measure}"
-        tenfold = Yardstick(f"ten times {smaller}", 10 * small.seconds)
-        yield Row(f"Scaling of {job}: time", case, large.seconds, "run", tenfold)
+        # Ten times a whole small run would count start-up ten times, and hide almost any growth.
+        slope = (small.seconds - tiny.seconds) / (size - least)
+        linear = small.seconds + TIME_NOISE * slope * 9 * size
+        line = Yardstick(f"the line through {least:,} and {smaller}, and a quarter for noise", linear)
+        yield Row(f"Scaling of {job}: time", case, large.seconds, "run", line)
         if measure == "rounds":
             allowed = Yardstick(f"{smaller}, and a tenth for noise", MEMORY_NOISE * small.megabytes)
             yield Row(f"Scaling of {job}: memory", case, large.megabytes, "MB", allowed)
