@@ -5,7 +5,7 @@ import pytest
 from counterplay import evaluate, train
 from counterplay.core.intervals import Estimate
 from counterplay.training import adapting
-from counterplay.training.report import MAX_POINTS, learning_curves, write_report
+from counterplay.training.report import write_report
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -49,7 +49,7 @@ def test_adaptation_and_task_weights_are_plotted_when_there_are_any(evaluation, 
     shares = [Estimate(0.5, 0.4, 0.6), Estimate(0.7, None, None)]
     curves = [[adapting.Curve("fine-tuned", opponent, shares, shares)] for opponent in ("unseen", "Tracker")]
     weighted = [update | {"task_weights": {"Walls": 0.3, "Fire": 0.7}} for update in run.metrics()]
-    monkeypatch.setattr(run, "metrics", lambda: weighted)
+    monkeypatch.setattr(run, "updates", lambda: weighted)
     adapted = replace(evaluation, adaptation=adapting.Adaptation([0, 10], *curves))
     full = write_report(run, adapted).read_text(encoding="utf-8")
     for words in ("All unseen opponents", "Against Tracker", "fine-tuned", "Share of the weight"):
@@ -58,24 +58,5 @@ def test_adaptation_and_task_weights_are_plotted_when_there_are_any(evaluation, 
 
 
 def test_a_run_stopped_before_its_first_update_has_a_report(evaluation, monkeypatch):
-    monkeypatch.setattr(evaluation.run, "metrics", list)
+    monkeypatch.setattr(evaluation.run, "updates", list)
     assert "no update yet" in write_report(evaluation.run, evaluation).read_text(encoding="utf-8")
-
-
-def played(episodes, score, won=1.0):
-    return {"tasks": {"Walls": {"episodes": episodes, "score": score, "opponent_score": 100, "won": won}}}
-
-
-def test_curves_pool_updates_by_their_rounds():
-    pair = [played(3, 100, won=0.0), played(1, 900), {"tasks": {}}]
-    metrics = [update | {"episodes": number} for number, update in enumerate(pair * MAX_POINTS)]
-    share, won = learning_curves(metrics, "Walls")
-    assert share.mean == pytest.approx([0.75] * MAX_POINTS)
-    assert won.mean == pytest.approx([0.25] * MAX_POINTS)
-
-
-def test_a_meta_learner_has_a_curve_before_adapting_and_one_after():
-    phases = {"before": played(1, 100), "after": played(1, 300)}
-    metrics = [played(2, 200) | {"episodes": 2, "phases": phases}, played(1, 0) | {"episodes": 3}]
-    before, after, won = learning_curves(metrics, "Walls")
-    assert (list(before.mean), list(after.mean), list(won.x)) == ([0.5], [0.75], [2, 3])

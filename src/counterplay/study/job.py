@@ -74,7 +74,7 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
         return JobResult(
             checkpoints=checkpoints,
             periods=round_scores[:whole].reshape(-1, PERIOD_ROUNDS).mean(axis=1).round(4).tolist(),
-            task_weights=_task_weights(run.metrics()),
+            task_weights=_task_weights(run),
             tactics=watched,
             seconds={"training": trained - began, "evaluation": time.process_time() - trained},
             versions=history[-1]["versions"] if (history := run.versions()) else {},
@@ -99,9 +99,8 @@ class _Recorded(Opponents):
         self.path, self.played = folder / "round-scores.npy", 0
 
     def follow(self, progress: Progress) -> None:
-        if (
-            progress.metrics is not None
-        ):  # Only the first report matters, which comes once the folder is ours.
+        # Only the first report matters, which comes once the folder is ours.
+        if progress.metrics is not None:
             return
         self.played = progress.episodes
         if not self.played:
@@ -132,9 +131,12 @@ def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolde
         keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
         progress=tasks.follow,
     )
-    metrics, random = run.metrics(["paper_score"]), np.random.default_rng(job.seed)
-    updates = np.split(np.array(tasks.scores), [update["episodes"] for update in metrics[:-1]])
-    if not np.allclose([one.mean() for one in updates], [one["mean"]["paper_score"] for one in metrics]):
+    ends, means = [], []
+    for update in run.updates(["paper_score"]):
+        ends.append(update["episodes"])
+        means.append(update["mean"]["paper_score"])
+    updates, random = np.split(np.array(tasks.scores), ends[:-1]), np.random.default_rng(job.seed)
+    if not np.allclose([one.mean() for one in updates], means):
         raise InputError(f"{tasks.path} disagrees with the run's metrics. Delete {folder} to train it again.")
     # An update plays opponent by opponent. Unshuffled, a period inside one would see only some of them.
     return run, np.concatenate([random.permutation(one) for one in updates])
@@ -157,7 +159,12 @@ def _watch(job: Job, run: RunFolder, opponents: Opponents) -> dict[Any, Any]:
     }
 
 
-def _task_weights(metrics: Sequence[Mapping[str, Any]]) -> dict[int, dict[str, float]]:
-    weighted = [update for update in metrics if "task_weights" in update]
-    stride = -(-len(weighted) // _WEIGHT_POINTS) or 1
-    return {update["episodes"]: update["task_weights"] for update in weighted[::-stride][::-1]}
+def _task_weights(run: RunFolder) -> dict[int, dict[str, float]]:
+    """At evenly spaced updates, of which the last is one."""
+    count = run.checkpoint().state.updates
+    stride = -(-count // _WEIGHT_POINTS) or 1
+    return {
+        update["episodes"]: update["task_weights"]
+        for update in run.updates()
+        if "task_weights" in update and (count - update["updates"]) % stride == 0
+    }

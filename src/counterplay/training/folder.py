@@ -156,18 +156,23 @@ class RunFolder:
         stems = (path.stem for path in self.path.glob("policies/*.safetensors"))
         return sorted(int(stem) for stem in stems if stem.isdecimal())
 
-    def metrics(self, statistics: Sequence[str] = ()) -> list[dict[str, Any]]:
-        """One record for each update up to the checkpoint. Every mean must have the `statistics`."""
-        size, names = self.checkpoint().metrics_size, self.description()["task_names"]
+    def metrics(self) -> list[dict[str, Any]]:
+        """One record for each update up to the checkpoint."""
+        return list(self.updates())
+
+    def updates(self, statistics: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
+        """The records of `metrics`, read one at a time. Every mean must have the `statistics`."""
+        size, names = self.checkpoint().metrics_size, list(map(str, self.description()["task_names"]))
         self._check_metrics(size)
-        with reading(self.metrics_path, _RESTORE):
-            lines = self.metrics_path.read_bytes()[:size].splitlines() if size else []
-            records = [json.loads(line) for line in lines]
-            for number, record in enumerate(records, 1):
+        if not size:
+            return
+        with reading(self.metrics_path, _RESTORE), self.metrics_path.open("rb") as file:
+            for number, line in enumerate(iter(lambda: file.readline(size - file.tell()), b""), 1):
+                record = json.loads(line)
                 update = _Update.model_validate(record)
-                if statistics and not _is_complete(update, list(map(str, names)), statistics):
+                if statistics and not _is_complete(update, names, statistics):
                     raise ValueError(f"line {number} does not fit the run")
-        return records
+                yield record
 
     def versions(self) -> list[dict[str, Any]]:
         """Each set of `versions` that has trained here, and `from_episode` when."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,16 +14,14 @@ from counterplay.tanks.scoring import BattleResult
 from counterplay.tanks.sides import Side
 from counterplay.training import adapting
 from counterplay.training.evaluation import POLICIES, Evaluation, untrained_policy
+from counterplay.training.history import History
 from counterplay.training.opponents import opposing_team
 from counterplay.training.run import Run
 
 MAX_PANELS = 30
-MAX_POINTS = 60
 REPLAY_OPPONENTS, REPLAY_TURNS = 12, 3000
 
 _SEEN = {True: "Seen in training", False: "Never seen in training"}
-
-Metrics = Sequence[Mapping[str, Any]]
 
 
 def write_report(run: Run, evaluation: Evaluation) -> Path:
@@ -36,7 +33,7 @@ def write_report(run: Run, evaluation: Evaluation) -> Path:
         run.path / "report.html",
         run.path.resolve().name,
         _headlines(run, evaluation),
-        _learning(run.metrics(), evaluation),
+        _learning(run, evaluation),
         _evaluation(evaluation),
         _adaptation(evaluation.adaptation) if evaluation.adaptation else "",
         _replays("Before training", "Untrained", untrained_policy(run), evaluation),
@@ -64,57 +61,26 @@ def _headlines(run: Run, evaluation: Evaluation) -> str:
     return page.facts(facts | {"Rounds won after training": f"{won:.1%}"})
 
 
-def _learning(metrics: Metrics, evaluation: Evaluation) -> str:
-    if not metrics:
+def _learning(run: Run, evaluation: Evaluation) -> str:
+    history = History(run.updates(), run.rounds)
+    if not (names := list(history.opponents)):
         return page.section("Learning", page.paragraph("This run has made no update yet."))
-    names = list(dict.fromkeys(name for update in metrics for name in update["tasks"]))
     scripted = {matchup.opponent: matchup.results["scripted"].sides[0] for matchup in evaluation.matchups}
-    panels = {"All opponents": learning_curves(metrics, None)} if len(names) > 1 else {}
+    panels = {"All opponents": history.learning_curves(None)} if len(names) > 1 else {}
     for name in names[:MAX_PANELS]:
-        curves = panels[f"Against {name}"] = learning_curves(metrics, name)
+        curves = panels[f"Against {name}"] = history.learning_curves(name)
         if name in scripted:
-            ends, level = [0, metrics[-1]["episodes"]], [scripted[name].score_share] * 2
+            ends, level = [0, run.rounds], [scripted[name].score_share] * 2
             curves.append(Curve("a scripted team's score share", ends, level, reference=True))
     blocks = [
         page.paragraph("The rounds played in training. Score share is the team's part of all points scored."),
         curve_panels(panels, "rounds of training", "", percent=True, y_range=_share_range(panels)),
         _omission(len(names)),
     ]
-    if weighted := [update for update in metrics if "task_weights" in update]:
-        weighted = weighted[:: -max(1, len(weighted) // MAX_POINTS)][::-1]
-        rounds = [update["episodes"] for update in weighted]
-        curves = [
-            Curve(name, rounds, [update["task_weights"][name] for update in weighted])
-            for name in names[:MAX_PANELS]
-        ]
+    if curves := history.weight_curves()[:MAX_PANELS]:
         plot = curve_panels({"Share of the weight": curves}, "rounds of training", "", percent=True)
         blocks += [page.subheading("The weight that training gave each opponent"), plot]
     return page.section("Learning", *blocks)
-
-
-def learning_curves(metrics: Metrics, opponent: str | None) -> list[Curve]:
-    """Against one opponent, or all. A meta-learner's rounds before and after adapting are kept apart."""
-    phases = {"score share": ""}
-    if any("phases" in update for update in metrics):
-        phases = {"score share before adapting": "before", "score share after adapting": "after"}
-    curves = []
-    for label, phase in phases.items():
-        rounds, own, theirs, _ = _pooled(metrics, opponent, phase)
-        curves.append(Curve(label, rounds, own / np.maximum(own + theirs, 1e-9)))
-    rounds, _, _, won = _pooled(metrics, opponent, "")
-    return [*curves, Curve("rounds won", rounds, won)]
-
-
-def _pooled(metrics: Metrics, opponent: str | None, phase: str) -> np.ndarray:
-    """Rounds so far, and the mean score, opponent's score and wins, for each group of consecutive updates."""
-    rows = []
-    for update in metrics:
-        part = update.get("phases", {}).get(phase, {}) if phase else update
-        if means := part.get("mean") if opponent is None else part.get("tasks", {}).get(opponent):
-            figures = (means[name] for name in ("score", "opponent_score", "won"))
-            rows.append([means["episodes"], update["episodes"], *figures])
-    groups = np.array_split(np.array(rows), min(len(rows), MAX_POINTS)) if rows else []
-    return np.reshape([np.average(group[:, 1:], 0, group[:, 0]) for group in groups], (-1, 4)).T
 
 
 def _share_range(panels: Mapping[str, Sequence[Curve]]) -> tuple[float, float]:

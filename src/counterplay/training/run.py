@@ -1,6 +1,7 @@
 """A trained tank team, read from its run folder. Needs no JAX."""
 
 import os
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +42,10 @@ class Run:
         return f"Run({str(self.path)!r})"
 
     def metrics(self) -> list[dict[str, Any]]:
-        return self.folder.metrics(_STATISTICS)
+        return list(self.updates())
+
+    def updates(self) -> Iterator[dict[str, Any]]:
+        return self.folder.updates(_STATISTICS)
 
     def act(self, observation: ArrayLike, random: np.random.Generator | None = None) -> np.ndarray:
         """Draws an action for an environment's observation, or one for each row of a batch.

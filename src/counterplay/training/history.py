@@ -1,0 +1,65 @@
+"""A run's metrics pooled into curves, in one pass and in memory that does not grow with the run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from counterplay.reports.figures import Curve
+
+MAX_POINTS = 60
+
+Record = Mapping[str, Any]
+
+
+class History:
+    """Each point pools the updates that ended in one equal span of the run's `rounds`."""
+
+    def __init__(self, updates: Iterable[Record], rounds: int) -> None:
+        self.opponents: dict[str, None] = {}  # In the order met.
+        self._has_phases = False
+        self._last_weighted: dict[int, Record] = {}
+        # By opponent and phase: rounds played, and the sums over them of what `_pooled` gives.
+        self._sums: dict[tuple[str | None, str], np.ndarray] = defaultdict(lambda: np.zeros((MAX_POINTS, 5)))
+        for update in updates:
+            self._add(update, min(update["episodes"] - 1, rounds - 1) * MAX_POINTS // max(rounds, 1))
+
+    def learning_curves(self, opponent: str | None) -> list[Curve]:
+        """Against one opponent, or all. A meta-learner's rounds before and after adapting are kept apart."""
+        phases = {"score share": ""}
+        if self._has_phases:
+            phases = {"score share before adapting": "before", "score share after adapting": "after"}
+        curves = []
+        for label, phase in phases.items():
+            rounds, own, theirs, _ = self._pooled(opponent, phase)
+            curves.append(Curve(label, rounds, own / np.maximum(own + theirs, 1e-9)))
+        rounds, _, _, won = self._pooled(opponent, "")
+        return [*curves, Curve("rounds won", rounds, won)]
+
+    def weight_curves(self) -> list[Curve]:
+        """One for each opponent, if the method weights them."""
+        if not (updates := self._last_weighted.values()):
+            return []
+        rounds = [update["episodes"] for update in updates]
+        return [
+            Curve(name, rounds, [update["task_weights"][name] for update in updates])
+            for name in self.opponents
+        ]
+
+    def _add(self, update: Record, point: int) -> None:
+        self.opponents |= dict.fromkeys(update["tasks"])
+        self._has_phases |= "phases" in update
+        if "task_weights" in update:
+            self._last_weighted[point] = update
+        for phase, part in (update.get("phases", {}) | {"": update}).items():
+            for opponent, means in ({None: part.get("mean")} | part["tasks"]).items():
+                if means:
+                    row = [1, update["episodes"], means["score"], means["opponent_score"], means["won"]]
+                    self._sums[opponent, phase][point] += np.multiply(row, means["episodes"])
+
+    def _pooled(self, opponent: str | None, phase: str) -> np.ndarray:
+        """Rounds so far, and the mean score, opponent's score and wins, at each point that has any."""
+        sums = self._sums[opponent, phase]
+        sums = sums[sums[:, 0] > 0]
+        return (sums[:, 1:] / sums[:, :1]).T
