@@ -28,7 +28,8 @@ METADATA = {"render_modes": RENDER_MODES, "render_fps": 30}
 MAX_BATTLES = 32_768
 RESULTS = ("won", "score", "opponent_score")
 # With less to do in a step, waking a thread takes longer than it saves.
-_TURNS_PER_THREAD = 400
+_TURNS_PER_THREAD = 500
+_TURNS_PER_OBSERVATION = 3
 
 
 class Battles:
@@ -59,7 +60,8 @@ class Battles:
             self.slots, self.actions, self.observations, self.outcomes,
         )  # fmt: skip
 
-        threads = min(thread_count(options.threads), count * self.controls.period // _TURNS_PER_THREAD, count)
+        work = count * (self.controls.period + _TURNS_PER_OBSERVATION)
+        threads = min(thread_count(options.threads), work // _TURNS_PER_THREAD, count)
         self._shares = list(
             itertools.pairwise(np.linspace(0, count, max(1, threads) + 1, dtype=int).tolist())
         )
