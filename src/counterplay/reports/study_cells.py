@@ -18,7 +18,7 @@ def estimate_cell(estimate: Mapping[str, Any] | None, form: str = ".1f") -> str:
 def frequency_cell(counted: Mapping[str, Any]) -> str:
     if not counted["share"]:
         return "no samples"
-    return Markup("{}<br><small>{:,} samples</small>").format(
+    return Markup("{} <small>{:,} samples</small>").format(
         estimate_cell(counted["share"], ".1%"), counted["samples"]
     )
 
