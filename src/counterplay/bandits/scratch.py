@@ -9,11 +9,11 @@ from numba.extending import register_jitable
 
 from counterplay.bandits.addresses import array_at
 from counterplay.bandits.state import State
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import KERNEL_OPTIONS, Record, inlined, kernel
 
 CHANCES = 0
 # An `inlined` kernel that may return an array. These own no memory, so their reference counts compile away.
-viewing = register_jitable(error_model="numpy", _nrt=True, no_cfunc_wrapper=True, forceinline=True)
+viewing = register_jitable(**KERNEL_OPTIONS | {"_nrt": True}, forceinline=True)
 
 
 @inlined

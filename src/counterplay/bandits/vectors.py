@@ -11,20 +11,12 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
-from counterplay.core.compiling import kernel
+from counterplay.core.compiling import KERNEL_OPTIONS, kernel
 
 # A kernel whose sums may be reordered.
-summing = register_jitable(
-    error_model="numpy",
-    _nrt=False,
-    no_cfunc_wrapper=True,
-    forceinline=False,
-    fastmath={"reassoc", "nsz", "nnan", "arcp"},
-)
+summing = register_jitable(**KERNEL_OPTIONS, forceinline=False, fastmath={"reassoc", "nsz", "nnan", "arcp"})
 # An inlined kernel that keeps its own order, even when a summing one calls it.
-in_order = register_jitable(
-    error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True, fastmath={"contract"}
-)
+in_order = register_jitable(**KERNEL_OPTIONS, forceinline=True, fastmath={"contract"})
 
 _LN2 = math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06  # Multiples of the first are exact.

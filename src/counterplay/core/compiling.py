@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A NumPy structured scalar; compiled code passes it by reference.
 Record = Any
 
-_KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _SOURCES = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (counterplay[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
@@ -30,12 +30,12 @@ _OWN_IMPORT = re.compile(r"^from (counterplay[\w.]*) import (\([^)]*|.*)", re.MU
 def kernel(function: Function) -> Function:
     """For code called from compiled code. It may not allocate, and so pays for no reference counts."""
     # Left unsaid, `forceinline` would be taken over from the first caller.
-    return register_jitable(**_KERNEL_OPTIONS, forceinline=False)(function)
+    return register_jitable(**KERNEL_OPTIONS, forceinline=False)(function)
 
 
 def inlined(function: Function) -> Function:
     """A `kernel` that is merged into each caller."""
-    return register_jitable(**_KERNEL_OPTIONS, forceinline=True)(function)
+    return register_jitable(**KERNEL_OPTIONS, forceinline=True)(function)
 
 
 def keep_out_of_line() -> None:
@@ -59,7 +59,7 @@ def _mark_caller(context: Any, builder: Any, *_: Any) -> Any:
 def shared(function: Function) -> Function:
     """A large `kernel` that several entries call. It is cached on disk too, so only the first compiles it."""
     with cached_with(function.__module__) as can_cache:
-        return numba.njit(cache=can_cache, **_KERNEL_OPTIONS, forceinline=False)(function)
+        return numba.njit(cache=can_cache, **KERNEL_OPTIONS, forceinline=False)(function)
 
 
 def entry(function: Function) -> Function:

@@ -30,6 +30,8 @@ from counterplay.training.stored import reading
 
 _WEIGHT_POINTS = 100
 
+_TaskWeights = dict[int, dict[str, float]]
+
 
 @dataclass(frozen=True)
 class Job:
@@ -65,7 +67,7 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
     """Trains in `folder`, resuming what is there, or without one in a folder that it then deletes."""
     with _scratch_beside(folder) as scratch:
         places, began = unpack_files(job.files, scratch), time.process_time()
-        run, round_scores = _train(job, folder or scratch / "run", places)
+        run, round_scores, task_weights = _train(job, folder or scratch / "run", places)
         trained = time.process_time()
         names = list(dict.fromkeys([*job.opponents, *job.unseen, tactics.OPPONENT]))
         opponents = Opponents(job.settings, names, places)
@@ -74,7 +76,7 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
         return JobResult(
             checkpoints=checkpoints,
             periods=round_scores[:whole].reshape(-1, PERIOD_ROUNDS).mean(axis=1).round(4).tolist(),
-            task_weights=_task_weights(run),
+            task_weights=task_weights,
             tactics=watched,
             seconds={"training": trained - began, "evaluation": time.process_time() - trained},
             versions=history[-1]["versions"] if (history := run.versions()) else {},
@@ -121,7 +123,7 @@ class _Recorded(Opponents):
         return batches
 
 
-def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolder, np.ndarray]:
+def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolder, np.ndarray, _TaskWeights]:
     tasks = _Recorded(job.settings, places, folder)
     run = train_tasks(
         tasks,
@@ -131,15 +133,25 @@ def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolde
         keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
         progress=tasks.follow,
     )
-    ends, means = [], []
-    for update in run.updates(["paper_score"]):
-        ends.append(update["episodes"])
-        means.append(update["mean"]["paper_score"])
+    ends, means, task_weights = _read_updates(run)
     updates, random = np.split(np.array(tasks.scores), ends[:-1]), np.random.default_rng(job.seed)
     if not np.allclose([one.mean() for one in updates], means):
         raise InputError(f"{tasks.path} disagrees with the run's metrics. Delete {folder} to train it again.")
     # An update plays opponent by opponent. Unshuffled, a period inside one would see only some of them.
-    return run, np.concatenate([random.permutation(one) for one in updates])
+    return run, np.concatenate([random.permutation(one) for one in updates]), task_weights
+
+
+def _read_updates(run: RunFolder) -> tuple[list[int], list[float], _TaskWeights]:
+    """Each update's end and mean score, and the weights at evenly spaced ones, of which the last is one."""
+    count = run.checkpoint().state.updates
+    stride = -(-count // _WEIGHT_POINTS) or 1
+    ends, means, task_weights = [], [], {}
+    for update in run.updates(["paper_score"]):
+        ends.append(update["episodes"])
+        means.append(update["mean"]["paper_score"])
+        if "task_weights" in update and (count - update["updates"]) % stride == 0:
+            task_weights[update["episodes"]] = update["task_weights"]
+    return ends, means, task_weights
 
 
 def _examine(job: Job, run: RunFolder, opponents: Opponents) -> dict[int, Any]:
@@ -156,15 +168,4 @@ def _watch(job: Job, run: RunFolder, opponents: Opponents) -> dict[Any, Any]:
     return {
         policy: tactics.count_tactics(opponents.arenas(tactics.OPPONENT, parameters), seeds)
         for policy, parameters in (("trained", run.parameters()), ("untrained", run.parameters(0)))
-    }
-
-
-def _task_weights(run: RunFolder) -> dict[int, dict[str, float]]:
-    """At evenly spaced updates, of which the last is one."""
-    count = run.checkpoint().state.updates
-    stride = -(-count // _WEIGHT_POINTS) or 1
-    return {
-        update["episodes"]: update["task_weights"]
-        for update in run.updates()
-        if "task_weights" in update and (count - update["updates"]) % stride == 0
     }

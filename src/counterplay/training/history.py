@@ -10,20 +10,20 @@ from counterplay.reports.figures import Curve
 
 MAX_POINTS = 60
 
-Record = Mapping[str, Any]
+Update = Mapping[str, Any]
 
 
 class History:
     """Each point pools the updates that ended in one equal span of the run's `rounds`."""
 
-    def __init__(self, updates: Iterable[Record], rounds: int) -> None:
+    def __init__(self, updates: Iterable[Update], rounds: int) -> None:
         self.opponents: dict[str, None] = {}  # In the order met.
         self._has_phases = False
-        self._last_weighted: dict[int, Record] = {}
+        self._last_weighted: dict[int, Update] = {}
         # By opponent and phase: rounds played, and the sums over them of what `_pooled` gives.
         self._sums: dict[tuple[str | None, str], np.ndarray] = defaultdict(lambda: np.zeros((MAX_POINTS, 5)))
         for update in updates:
-            self._add(update, min(update["episodes"] - 1, rounds - 1) * MAX_POINTS // max(rounds, 1))
+            self._add(update, (min(update["episodes"], rounds) - 1) * MAX_POINTS // max(rounds, 1))
 
     def learning_curves(self, opponent: str | None) -> list[Curve]:
         """Against one opponent, or all. A meta-learner's rounds before and after adapting are kept apart."""
@@ -47,7 +47,7 @@ class History:
             for name in self.opponents
         ]
 
-    def _add(self, update: Record, point: int) -> None:
+    def _add(self, update: Update, point: int) -> None:
         self.opponents |= dict.fromkeys(update["tasks"])
         self._has_phases |= "phases" in update
         if "task_weights" in update:

@@ -112,8 +112,9 @@ class Options:
         return drivers * (places // len(drivers))
 
     def _drivers(self, team: Team) -> list[Driver]:
-        check_team_size(len(_members(team)))
-        return [self._driver(member) for member in _members(team)]
+        members = _members(team)
+        check_team_size(len(members))
+        return [self._driver(member) for member in members]
 
     def _driver(self, member: Any) -> Driver:
         member = getattr(member, "policy", member)
