@@ -1,4 +1,5 @@
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from counterplay.study import tactics
 from counterplay.study.definition import Evaluation
 from counterplay.study.examination import Opponents, means_of_adapting
 from counterplay.study.folder import StudyFolder
-from counterplay.study.job import Job, run_job
+from counterplay.study.job import Job, _read_updates, run_job
 from counterplay.tanks.rounds import play_rounds
 from counterplay.tanks.scoring import PAPER_POINTS, tally_rounds
 from counterplay.training.folder import RunFolder
@@ -154,3 +155,13 @@ def test_tactics_are_counted_by_standing():
     alive = [(tanks["side"] == 0).sum() for tanks in ahead]
     assert 0 < counts["edge"]["ahead"][0] < counts["edge"]["ahead"][1] == sum(alive)
     assert counts["pincer"]["ahead"][1] == alive.count(2)
+
+
+def test_a_long_run_keeps_evenly_spaced_task_weights_that_end_with_its_last():
+    updates = [
+        {"updates": n, "episodes": 10 * n, "mean": {"paper_score": 0}, "task_weights": {"Walls": n}}
+        for n in range(1, 251)
+    ]
+    state = SimpleNamespace(updates=len(updates))
+    run = SimpleNamespace(checkpoint=lambda: SimpleNamespace(state=state), updates=lambda _: updates)
+    assert _read_updates(run)[2] == {10 * n: {"Walls": n} for n in range(1, 251, 3)}
