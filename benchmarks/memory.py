@@ -24,9 +24,9 @@ from counterplay.learn.network import Network, initial_parameters
 from counterplay.learn.objective import Coefficients, ascend, clipped, new_optimiser
 from counterplay.learn.policy import assess
 from counterplay.tanks.bots.programs import PAPER_BOTS, UNSEEN_BOTS
-from counterplay.tanks.match import BATTLE_ROUNDS
-from counterplay.tanks.pilot.state import SIZE_WITH_MEMORY, SIZE_WITHOUT_MEMORY
-from counterplay.tanks.pilot.state import TACTICAL_CHOICES as CHOICES
+from counterplay.tanks.brain.pilot.state import SIZE_WITH_MEMORY, SIZE_WITHOUT_MEMORY
+from counterplay.tanks.brain.pilot.state import TACTICAL_CHOICES as CHOICES
+from counterplay.tanks.play.match import BATTLE_ROUNDS
 
 BATTLES, STEPS = 128, 64  # In one update. Gradients flow back through all its steps.
 STATE_SIZE, LONGEST_MEMORY = 32, 1000

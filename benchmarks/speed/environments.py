@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 
 import counterplay.tanks
+from counterplay.tanks.brain.pilot.policy import Controls, Policy
 from counterplay.tanks.environments.options import SCRIPTED, Options
-from counterplay.tanks.match import play_match
-from counterplay.tanks.pilot.policy import Controls, Policy
-from counterplay.tanks.sides import Side
+from counterplay.tanks.play.match import play_match
+from counterplay.tanks.play.sides import Side
 from speed.real_game import real_turn
 from speed.timing import Row, Yardstick, seconds_each
 

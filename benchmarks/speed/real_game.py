@@ -8,7 +8,7 @@ from counterplay.robocode.game import start_game
 from counterplay.robocode.install import find_install
 from counterplay.robocode.match import Contest
 from counterplay.tanks.engine.setup import Conditions, parse_field
-from counterplay.tanks.scoring import TURNS
+from counterplay.tanks.play.scoring import TURNS
 from counterplay.training.entrants import parse_side
 from speed.timing import Yardstick, seconds_each
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from counterplay.core.errors import InputError
     from counterplay.study.definition import load_study
     from counterplay.study.running import run_study
-    from counterplay.tanks.verify import verify
+    from counterplay.tanks.conformance.verify import verify
     from counterplay.training.battles import battle
     from counterplay.training.entrants import in_turns
     from counterplay.training.evaluation import evaluate
@@ -38,7 +38,7 @@ _HOMES = {
     "load_study": "study.definition",
     "run_study": "study.running",
     "train": "training.teams",
-    "verify": "tanks.verify",
+    "verify": "tanks.conformance.verify",
 }
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import counterplay
-from counterplay.tanks import match
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.engine.setup import Conditions
+from counterplay.tanks.play import match
+from counterplay.tanks.play.arena import Arenas
 
 
 def test_json_gives_each_sides_results(cli):

@@ -8,10 +8,10 @@ import counterplay
 from counterplay.robocode.game import start_game
 from counterplay.robocode.match import Contest
 from counterplay.robocode.robots import parse_real_side
+from counterplay.tanks.brain.pilot.policy import Controls
+from counterplay.tanks.brain.pilot.scripted import scripted_policy
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.pilot.policy import Controls
-from counterplay.tanks.pilot.scripted import scripted_policy
-from counterplay.tanks.sides import Side
+from counterplay.tanks.play.sides import Side
 from counterplay.training.entrants import parse_side
 
 ATTEMPTS = 9

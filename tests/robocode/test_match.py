@@ -8,15 +8,15 @@ import counterplay
 from counterplay.robocode.game import start_game, usable_cores
 from counterplay.robocode.match import Contest
 from counterplay.robocode.pilots import Pilots
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.programs import BOTS
+from counterplay.tanks.brain.pilot.policy import Controls, Policy
+from counterplay.tanks.brain.pilot.scripted import scripted_policy
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import BULLET_HIT_BULLET, HIT_ROBOT
 from counterplay.tanks.engine.turn import place
-from counterplay.tanks.pilot.policy import Controls, Policy
-from counterplay.tanks.pilot.scripted import scripted_policy
-from counterplay.tanks.sides import Side
-from counterplay.tanks.stepping import Stepper
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.sides import Side
+from counterplay.tanks.play.stepping import Stepper
 
 TACTICAL = scripted_policy(Controls(remembers=True))
 RAW = scripted_policy(Controls("raw"))

@@ -11,9 +11,9 @@ import pytest
 
 from counterplay import InputError, bandits, outguess
 from counterplay.bandits import rounds
+from counterplay.tanks.conformance.verify import _play_turn, _start
 from counterplay.tanks.engine import orders, rules, state
 from counterplay.tanks.engine.setup import Conditions, configure
-from counterplay.tanks.verify import _play_turn, _start
 
 ORDERS = [getattr(orders, name) for name in dir(orders) if name.startswith("order_")]
 EXTREMES = [0.0, 1e-300, 1e300, -1e300, math.inf, -math.inf, math.nan]
@@ -34,7 +34,7 @@ def test_any_orders_give_a_sound_round_that_ends(chance, thorough):
     for _ in range(100 if thorough else 4):
         sides = [*sorted(chance.choices(range(3), k=chance.randint(1, 9))), 3]
         width, height = chance.choices([400, 401, 800, 5000], [4, 2, 2, 1], k=2)
-        battles = np.zeros(1, state.BATTLE)
+        battles = np.zeros(1, state.Battle)
         battle, tanks = battles[0], battles[0].tanks[: len(sides)]
         configure(battle, Conditions(width, height, chance.choice(["classic", "paper"])), sides)
         battle.stream, ended = chance.getrandbits(63), 0

@@ -11,8 +11,8 @@ from counterplay.study.definition import Evaluation
 from counterplay.study.examination import Opponents, means_of_adapting
 from counterplay.study.folder import StudyFolder
 from counterplay.study.job import Job, _read_updates, run_job
-from counterplay.tanks.rounds import play_rounds
-from counterplay.tanks.scoring import PAPER_POINTS, tally_rounds
+from counterplay.tanks.play.rounds import play_rounds
+from counterplay.tanks.play.scoring import PAPER_POINTS, tally_rounds
 from counterplay.training.folder import RunFolder
 from counterplay.training.settings import TrainSettings
 

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.programs import BOTS
+from counterplay.tanks.brain.pilot.policy import Controls
+from counterplay.tanks.brain.pilot.scripted import scripted_policy
+from counterplay.tanks.brain.pilot.state import NEVER
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.match import battle_seeds, play_match
-from counterplay.tanks.pilot.policy import Controls
-from counterplay.tanks.pilot.scripted import scripted_policy
-from counterplay.tanks.pilot.state import NEVER
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.match import battle_seeds, play_match
+from counterplay.tanks.play.scoring import POINTS, TURNS, WINS
+from counterplay.tanks.play.sides import Side
+from counterplay.tanks.play.stepping import Stepper
 from counterplay.tanks.recording import record_match
-from counterplay.tanks.scoring import POINTS, TURNS, WINS
-from counterplay.tanks.sides import Side
-from counterplay.tanks.stepping import Stepper
 
 WALLS, FIRE = BOTS["Walls"], BOTS["Fire"]
 LEARNER = scripted_policy(Controls())

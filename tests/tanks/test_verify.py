@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from counterplay.tanks import traces
-from counterplay.tanks.verify import verify
+from counterplay.tanks.conformance import traces
+from counterplay.tanks.conformance.verify import verify
 
 TRACES = sorted((Path(__file__).parent / "data" / "traces").glob("*.json.gz"))
 BULLET_DUEL = next(path for path in TRACES if "bullet-duel" in path.name)

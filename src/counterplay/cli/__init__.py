@@ -10,6 +10,8 @@ from counterplay.core.errors import InputError, match_name
 COMMANDS = {
     "train": "Train a tank team and show how it does against each sample bot.",
     "battle": "Play bots and trained teams against each other.",
+    "tournament": "Rank bots, runs and robot jars against each other.",
+    "export": "Write a bot or a run as a stand-alone Robocode jar.",
     "evaluate": "Score a trained team on fresh seeds.",
     "study": "Compare training methods over many seeds, with statistics and a report.",
     "verify": "Check the engine against recordings of the real game.",
@@ -22,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or given[0] in ("-h", "--help"):
         print("usage: counterplay COMMAND [--help]\n\nLearn to beat opponents that adapt to you.\n")
-        print("\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()))
+        print("\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items()))
         return 0
     try:
         status = _run(match_name(given[0], COMMANDS, "command"), given[1:])

@@ -49,7 +49,7 @@ def main(
 
 
 def _check(path: Path, label: str) -> int:
-    from counterplay.tanks.verify import verify
+    from counterplay.tanks.conformance.verify import verify
 
     try:
         verdict = verify(path)

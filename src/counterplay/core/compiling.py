@@ -74,7 +74,7 @@ def cached_with(module: str) -> Iterator[bool]:
 
     Gives False if our folder is read-only. Do not cache then: Numba would use its own, which goes stale.
     """
-    users_choice, folder = numba.config.CACHE_DIR, cache_root() / "kernels" / _source_digest(module)
+    users_choice, folder = numba.config.CACHE_DIR, cache_root() / "kernels" / source_digest(module)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     numba.config.CACHE_DIR = str(folder)
@@ -89,7 +89,7 @@ def cache_root() -> Path:
 
 
 @functools.cache
-def _source_digest(module: str) -> str:
+def source_digest(module: str) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     reached = [module]
     for name in reached:

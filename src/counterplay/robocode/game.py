@@ -16,15 +16,16 @@ from typing import IO, cast
 import numpy as np
 
 from counterplay.core.errors import InputError
+from counterplay.core.records import record
 from counterplay.robocode.home import KEY_LENGTH, RELAY, Entrants, Team, furnish
 from counterplay.robocode.install import JDK_ADVICE, Install
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.engine.state import SCORE, record
+from counterplay.tanks.engine.state import Score
 
 PATIENCE_SECONDS = 30  # for one turn of one robot
 
 # One robot's part of a round's report. Scores run on through a battle.
-STANDING = record(score=SCORE, x="f8", y="f8", heading="f8")
+STANDING = record(score=Score.dtype, x="f8", y="f8", heading="f8")
 Report = tuple[int, int, np.ndarray]  # turns, the winning side or NOBODY, and a STANDING for each robot
 
 _DONE, _TURN, _ROUND, _WARNING, _FAILURE = range(5)

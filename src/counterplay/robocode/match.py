@@ -12,15 +12,15 @@ from counterplay.robocode.home import RELAY
 from counterplay.robocode.install import Location, find_install
 from counterplay.robocode.pilots import Pilots
 from counterplay.robocode.robots import JavaRobot
-from counterplay.tanks.arena import Arenas, Driver
 from counterplay.tanks.bots.programs import SAMPLE_BOTS
+from counterplay.tanks.brain.pilot.policy import Policy
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.engine.state import SCORE
-from counterplay.tanks.match import BATTLE_ROUNDS, match_seeds, play_changing_sides
-from counterplay.tanks.pilot.policy import Policy
-from counterplay.tanks.rounds import ROUND
-from counterplay.tanks.scoring import COLUMNS, BattleResult, tally_rounds
-from counterplay.tanks.sides import Side
+from counterplay.tanks.engine.state import Score
+from counterplay.tanks.play.arena import Arenas, Driver
+from counterplay.tanks.play.match import BATTLE_ROUNDS, match_seeds, play_changing_sides
+from counterplay.tanks.play.rounds import ROUND
+from counterplay.tanks.play.scoring import COLUMNS, BattleResult, tally_rounds
+from counterplay.tanks.play.sides import Side
 
 # Starting a game and warming it up costs about as much as playing this many rounds.
 _ROUNDS_PER_GAME = 25
@@ -86,12 +86,12 @@ class Contest:
         """One battle. Yields each round's tally, [1, sides, columns]."""
         arenas = self._template.copy()
         reports = game.play(self.teams, self.conditions, rounds, seed, Pilots(arenas, seed, rounds).answer)
-        so_far = np.zeros(len(arenas.sides), SCORE)
+        so_far = np.zeros(len(arenas.sides), Score.dtype)
 
         def play_round() -> np.ndarray:
             result = np.zeros(1, ROUND)
             result["turns"], result["winner"], standings = next(reports)
-            for part in SCORE.names or ():
+            for part in Score.dtype.names or ():
                 result["scores"][part][0, : len(so_far)] = standings["score"][part] - so_far[part]
             so_far[:] = standings["score"]
             return tally_rounds(result, arenas.sides)

@@ -6,19 +6,20 @@ import numpy as np
 
 from counterplay.core.compiling import Record, entry, kernel
 from counterplay.core.errors import InputError
-from counterplay.tanks.arena import Arenas, begin_battle
+from counterplay.core.records import record
+from counterplay.tanks.brain.pilot.controls import steer
+from counterplay.tanks.brain.pilot.sensing import perceive, start_pilot
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.radar import share_scans
 from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.state import MAX_EVENTS, add_event
 from counterplay.tanks.engine.turn import start_round
-from counterplay.tanks.pilot.controls import steer
-from counterplay.tanks.pilot.sensing import perceive, start_pilot
-from counterplay.tanks.rounds import decide, is_due
+from counterplay.tanks.play.arena import Arenas, begin_battle
+from counterplay.tanks.play.rounds import decide, is_due
 
 
 def _doubles(*names: str) -> np.dtype:
-    return state.record(**dict.fromkeys(names, "f8"))
+    return record(**dict.fromkeys(names, "f8"))
 
 
 # Link.java writes and reads these layouts.
@@ -27,7 +28,7 @@ _STATUS = _doubles(
     *("heat", "distance_left", "turn_left", "gun_left", "radar_left"),
 )
 _EVENT = _doubles("to", "kind", "other", "bearing", "distance", "heading", "velocity", "energy", "detail")
-_TURN = state.record(event_count="f8", statuses=(_STATUS, MAX_TANKS), events=(_EVENT, MAX_TANKS * MAX_EVENTS))
+_TURN = record(event_count="f8", statuses=(_STATUS, MAX_TANKS), events=(_EVENT, MAX_TANKS * MAX_EVENTS))
 _ORDERS = _doubles(
     *("distance_left", "turn_left", "gun_left", "radar_left"),
     *("gun_free_of_body", "radar_free_of_gun", "radar_free_of_body", "shot_power"),

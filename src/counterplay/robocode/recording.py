@@ -13,7 +13,7 @@ from counterplay.robocode.game import start_game
 from counterplay.robocode.home import PUPPETS, Team
 from counterplay.robocode.install import Location, find_install
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.match import battle_seeds
+from counterplay.tanks.play.match import battle_seeds
 
 MAX_RECORDINGS = 1000
 # The size of each side. Rounds take these in turn.

@@ -11,11 +11,11 @@ from typing import Any
 
 from counterplay.core.errors import InputError, check_range, match_name
 from counterplay.core.paths import user_path
-from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.programs import SAMPLE_BOTS
+from counterplay.tanks.brain.pilot.policy import Controls
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.pilot.policy import Controls
-from counterplay.tanks.sides import Side
+from counterplay.tanks.play.arena import Driver
+from counterplay.tanks.play.sides import Side
 
 SAMPLE_PACKAGES = ("sample", "sampleex", "sampleteam")
 

@@ -12,10 +12,10 @@ from counterplay.learn.tasks import Parameters
 from counterplay.study.definition import Evaluation
 from counterplay.study.opponents import relocate
 from counterplay.study.results import Score, Scores
-from counterplay.tanks import scoring
-from counterplay.tanks.arena import Arenas
-from counterplay.tanks.pilot.policy import Policy
-from counterplay.tanks.rounds import play_rounds
+from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.play import scoring
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.rounds import play_rounds
 from counterplay.training.settings import TrainSettings
 from counterplay.training.tank_tasks import TankTasks
 

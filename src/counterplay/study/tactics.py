@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 
 from counterplay.study.results import Standing, Tactic, TacticCounts
-from counterplay.tanks.arena import Arenas
-from counterplay.tanks.match import BATTLE_ROUNDS
-from counterplay.tanks.stepping import Stepper
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.match import BATTLE_ROUNDS
+from counterplay.tanks.play.stepping import Stepper
 
 OPPONENT = "Crazy"
 SAMPLE_TURNS = 50

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
 
-from counterplay.tanks.arena import Arenas, Driver
+from counterplay.tanks.brain.pilot.state import NEVER, WAVES
 from counterplay.tanks.engine import rules, state
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.match import BATTLE_ROUNDS, battle_seeds, play_changing_sides
-from counterplay.tanks.pilot.state import NEVER, WAVES
-from counterplay.tanks.rounds import ROUND
-from counterplay.tanks.scoring import POINTS, tally_rounds
-from counterplay.tanks.sides import Side
-from counterplay.tanks.stepping import Stepper
+from counterplay.tanks.play.arena import Arenas, Driver
+from counterplay.tanks.play.match import BATTLE_ROUNDS, battle_seeds, play_changing_sides
+from counterplay.tanks.play.rounds import ROUND
+from counterplay.tanks.play.scoring import POINTS, tally_rounds
+from counterplay.tanks.play.sides import Side
+from counterplay.tanks.play.stepping import Stepper
 
 MAX_ROUNDS = 10
 MAX_TURNS = 15_000  # over all the rounds of one recording

@@ -11,7 +11,7 @@ from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
 from counterplay.core.streams import stream_seeds
 from counterplay.core.whole_numbers import require_whole
 from counterplay.learn.tasks import Batch, Request
-from counterplay.tanks.pilot.policy import Policy
+from counterplay.tanks.brain.pilot.policy import Policy
 from counterplay.training.run import Run
 from counterplay.training.tank_tasks import TankTasks
 

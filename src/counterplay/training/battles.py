@@ -9,9 +9,9 @@ from counterplay.core.errors import InputError, match_name
 from counterplay.core.whole_numbers import require_whole, require_whole_or_none
 from counterplay.robocode.robots import names_java_robot, parse_real_side
 from counterplay.tanks.engine.setup import Conditions, Field, parse_field
-from counterplay.tanks.match import BATTLE_ROUNDS, count_battles, play_match
-from counterplay.tanks.scoring import BattleResult
-from counterplay.tanks.sides import Side
+from counterplay.tanks.play.match import BATTLE_ROUNDS, count_battles, play_match
+from counterplay.tanks.play.scoring import BattleResult
+from counterplay.tanks.play.sides import Side
 from counterplay.training.entrants import parse_side
 
 if TYPE_CHECKING:

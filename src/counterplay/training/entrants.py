@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from counterplay.core.errors import InputError
-from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.tanks.bots.robot import Robot
-from counterplay.tanks.sides import Side
-from counterplay.tanks.team_names import members_of, name_and_count
+from counterplay.tanks.play.arena import Driver
+from counterplay.tanks.play.sides import Side
+from counterplay.tanks.play.team_names import members_of, name_and_count
 
 if TYPE_CHECKING:
     from counterplay.training.run import Run

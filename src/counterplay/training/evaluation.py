@@ -10,11 +10,11 @@ from counterplay.core.whole_numbers import require_whole, require_whole_or_none
 from counterplay.learn.network import initial_parameters
 from counterplay.learn.settings import parse_settings
 from counterplay.tanks.bots.programs import SAMPLE_BOTS
-from counterplay.tanks.match import MAX_ROUNDS, play_match
-from counterplay.tanks.pilot.policy import Policy
-from counterplay.tanks.pilot.scripted import scripted_policy
-from counterplay.tanks.scoring import MEASURES, BattleResult
-from counterplay.tanks.sides import Side
+from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.brain.pilot.scripted import scripted_policy
+from counterplay.tanks.play.match import MAX_ROUNDS, play_match
+from counterplay.tanks.play.scoring import MEASURES, BattleResult
+from counterplay.tanks.play.sides import Side
 from counterplay.training.adapting import Adaptation, AdaptingPlan, adaptation_curves
 from counterplay.training.opponents import expand_opponents, opposing_team
 from counterplay.training.run import Run, spec_of

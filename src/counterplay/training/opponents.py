@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import TypeGuard
 
 from counterplay.core.errors import InputError
-from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.digests import authors_digest
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
 from counterplay.tanks.bots.robot import Robot
-from counterplay.tanks.pilot.policy import Policy
+from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.play.arena import Driver
 from counterplay.training.entrants import parse_team
 
 

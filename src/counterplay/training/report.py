@@ -8,10 +8,10 @@ import numpy as np
 from counterplay.reports import page
 from counterplay.reports.figures import Curve, curve_panels
 from counterplay.reports.replay import viewer
-from counterplay.tanks.pilot.policy import Policy
+from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.play.scoring import BattleResult
+from counterplay.tanks.play.sides import Side
 from counterplay.tanks.recording import record_match
-from counterplay.tanks.scoring import BattleResult
-from counterplay.tanks.sides import Side
 from counterplay.training import adapting
 from counterplay.training.evaluation import POLICIES, Evaluation, untrained_policy
 from counterplay.training.history import History

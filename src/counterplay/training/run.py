@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from counterplay.core.errors import InputError
 from counterplay.learn.network import act
 from counterplay.learn.tasks import Spec
-from counterplay.tanks.pilot.policy import Controls, Policy
-from counterplay.tanks.pilot.state import SIZE_WITH_MEMORY
+from counterplay.tanks.brain.pilot.policy import Controls, Policy
+from counterplay.tanks.brain.pilot.state import SIZE_WITH_MEMORY
 from counterplay.training.folder import RunFolder
 from counterplay.training.settings import TrainSettings
 

@@ -9,8 +9,8 @@ from pydantic import AliasChoices, Field, ValidationInfo, field_validator
 from counterplay.core.errors import match_name
 from counterplay.learn.settings import LearnSettings, Settings
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
+from counterplay.tanks.brain.pilot.policy import DEFAULT_PERIOD, Controls
 from counterplay.tanks.engine.setup import Conditions, parse_field
-from counterplay.tanks.pilot.policy import DEFAULT_PERIOD, Controls
 
 
 class GameSettings(Settings):

@@ -11,10 +11,10 @@ from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
 from counterplay.core.whole_numbers import require_whole_or_none
 from counterplay.learn.tasks import Batch, Request
-from counterplay.tanks import rounds, scoring
-from counterplay.tanks.arena import Arenas
-from counterplay.tanks.pilot.policy import Policy
-from counterplay.tanks.rewards import caution_for
+from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.play import rounds, scoring
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.rewards import caution_for
 from counterplay.training.opponents import expand_opponents, opposing_team
 from counterplay.training.run import spec_of
 from counterplay.training.settings import TrainSettings

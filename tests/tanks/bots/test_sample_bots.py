@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 import counterplay
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.catalogue import find_robot
+from counterplay.tanks.conformance.traces import read_trace
+from counterplay.tanks.conformance.verify import conditions_of, follow, take_positions
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.stepping import Stepper
-from counterplay.tanks.traces import read_trace
-from counterplay.tanks.verify import conditions_of, follow, take_positions
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.stepping import Stepper
 
 DATA = Path(__file__).parent.parent / "data"
 ROWS = [row for table in sorted(DATA.glob("*.csv")) for row in csv.DictReader(table.read_text().splitlines())]

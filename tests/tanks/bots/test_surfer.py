@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import counterplay
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS, SAMPLE_BOTS, UNSEEN_BOTS
 from counterplay.tanks.bots.programs.surfer import Surfer
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import ENDED_AT_TANK
-from counterplay.tanks.stepping import Stepper
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.stepping import Stepper
 
 PAPER = {"rules": "paper", "field": "1200x1200"}
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import counterplay
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.bots.robot import EVENT_FIELDS, Robot
 from counterplay.tanks.bots.runtime import HANDLERS
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.stepping import Stepper
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.stepping import Stepper
 
 ROOT = Path(__file__).parents[3]
 IMPORTS = "import math, random\nimport numpy as np\nfrom counterplay.tanks.bots import *\n"

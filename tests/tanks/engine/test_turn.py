@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from counterplay.tanks.conformance.verify import _play_turn, _start
 from counterplay.tanks.engine import orders, rules, state
 from counterplay.tanks.engine.geometry import segment_meets_box
 from counterplay.tanks.engine.setup import Conditions, configure
 from counterplay.tanks.engine.turn import place
-from counterplay.tanks.verify import _play_turn, _start
 
 STATE = ["x", "y", "heading", "gun_heading", "radar_heading", "velocity", "energy", "heat", "alive"]
 ORDERS = [
@@ -24,7 +24,7 @@ ORDERS = [
 
 
 def new_round(sides, conditions, seed=0):
-    battles = np.zeros(1, state.BATTLE)
+    battles = np.zeros(1, state.Battle)
     configure(battles[0], conditions, sides)
     battles[0].stream = seed
     _start(battles)

@@ -8,12 +8,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 
 from counterplay import InputError
-from counterplay.tanks import parallel_env, rounds, scoring
-from counterplay.tanks.arena import Arenas
+from counterplay.tanks import parallel_env
 from counterplay.tanks.bots.programs import BOTS
-from counterplay.tanks.match import battle_seeds
-from counterplay.tanks.pilot.policy import Policy
-from counterplay.tanks.pilot.state import AIM, AIMS, FIRST_BAND, SIZE_WITHOUT_MEMORY
+from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.brain.pilot.state import AIM, AIMS, FIRST_BAND, SIZE_WITHOUT_MEMORY
+from counterplay.tanks.play import rounds, scoring
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.match import battle_seeds
 
 
 def make(**options):

@@ -16,13 +16,14 @@ from numba.extending import register_jitable
 
 from counterplay.core.compiling import Record, cached_with
 from counterplay.core.errors import InputError
+from counterplay.core.records import record
 from counterplay.tanks.bots.digests import code_digest
 from counterplay.tanks.bots.intrinsics import clear, record_reader, whole
 from counterplay.tanks.bots.resumable import PLACE_MARKER
 from counterplay.tanks.bots.robot import Robot
 from counterplay.tanks.bots.runtime import FAILED, PROGRAM
 from counterplay.tanks.bots.translate import Translation
-from counterplay.tanks.engine.state import TANK, record
+from counterplay.tanks.engine.state import Tank
 
 MAX_MEMORY_BYTES = 16 * 2**20
 
@@ -36,7 +37,14 @@ _compiled: dict[str, Any] = {}  # by digest, as a file gives a new class each ti
 class Bot:
     translation: Translation
     compiled: Any
-    memory_bytes: int
+    variables: np.dtype
+
+    def fresh_memory(self) -> np.ndarray:
+        """The bytes of its variables before a battle."""
+        memory = np.zeros(1, self.variables)
+        for name, value in self.translation.given.items():
+            memory[name] = value
+        return memory.view(np.uint8)
 
     def install(self, program: Record, tank: Record, memory_offset: int) -> None:
         robot = self.translation.robot
@@ -79,7 +87,7 @@ def _build(robot: type[Robot]) -> Bot:
             _compiled[name] = _compile(translation, variables, name)
         except Exception as error:  # Numba refuses code with errors of many types.
             raise ValueError(_explain(error, translation)) from None
-    return Bot(translation, _compiled[name], variables.itemsize)
+    return Bot(translation, _compiled[name], variables)
 
 
 def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> Any:
@@ -94,7 +102,7 @@ def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> An
         register_jitable(error_model="numpy", boundscheck=True, no_cfunc_wrapper=True)(scope[name])
     entry_point = FunctionType(_entry_point.__code__, scope)
     entry_point.__qualname__ = bot_name
-    signature = types.int64(numba.from_dtype(PROGRAM), numba.from_dtype(TANK), types.int64, types.int64)
+    signature = types.int64(numba.from_dtype(PROGRAM), numba.from_dtype(Tank.dtype), types.int64, types.int64)
     with cached_with(__name__) as can_cache, warnings.catch_warnings(action="ignore", category=NumbaWarning):
         return numba.cfunc(signature, cache=can_cache)(entry_point)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.core.compiling import source_digest
 from counterplay.tanks.bots.resumable import PLACE_MARKER
 from counterplay.tanks.bots.rewriter import is_ours
 from counterplay.tanks.bots.translate import Translation
@@ -15,7 +16,9 @@ from counterplay.tanks.bots.translate import Translation
 def code_digest(translation: Translation) -> str:
     """Of everything that is compiled, our own part included."""
     sources = [PLACE_MARKER.sub("", source) for source in translation.functions.values()]
-    return _digest([sources, translation.fields, *translation.constants.values()])
+    constants = translation.constants.values()
+    libraries = [source_digest(value.__module__) for value in constants if isinstance(value, FunctionType)]
+    return _digest([sources, translation.fields, *constants, *libraries])
 
 
 def authors_digest(translation: Translation) -> str:

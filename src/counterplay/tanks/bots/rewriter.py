@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from counterplay.tanks.bots.translate import Translation
 
 CONTEXT = ("self", "program", "tank")
-_ALREADY_COMPILABLE = ("numpy", "counterplay.core.", "counterplay.tanks.engine.")
+_ALREADY_COMPILABLE = ("numpy", "counterplay.core.", "counterplay.tanks.engine.", "counterplay.tanks.brain.")
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.LShift, ast.RShift)
 _NOT_CONSTANT = object()
 _REFUSED = {

@@ -29,6 +29,19 @@ def kept(first_value: Value) -> Value:
     return cast(Value, Kept(first_value))
 
 
+@dataclass(frozen=True)
+class Given(Kept):
+    pass
+
+
+def given(value: np.ndarray) -> np.ndarray:
+    """Marks an array, such as a network's weights, as data that the bot only reads.
+
+    It is copied in and not compiled in, so subclasses that differ only in it share their compiled code.
+    """
+    return cast(np.ndarray, Given(value))
+
+
 def wrap(angle: float) -> float:
     """The same angle in [-180, 180)."""
     angle = np.fmod(angle, 360.0)

@@ -11,9 +11,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.records import record
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import PI
-from counterplay.tanks.engine.state import EVENT, HIT_ROBOT, MAX_EVENTS, SCAN, STATUS, record
+from counterplay.tanks.engine.state import HIT_ROBOT, MAX_EVENTS, SCAN, STATUS, Event
 
 # A handler's number is its event's kind, and so its priority.
 MAIN, OWN_DEATH, NEW_BATTLE, NEW_ROUND = 0, 1, 2, 3
@@ -38,7 +39,7 @@ NEXT_TURN, RESCAN, DRIVE_DONE, TURN_DONE, GUN_DONE, RADAR_DONE, FOR_EVER = range
 FINISHED, FAILED = 0, -1
 LOOP_PASSES_PER_TURN = 10_000_000
 
-FRAME = record(routine="u4", resume="i4", wait="i4", event=(EVENT, (1,)))
+FRAME = record(routine="u4", resume="i4", wait="i4", event=(Event.dtype, (1,)))
 PROGRAM = record(
     address="u8",  # of the compiled routines
     memory_offset="i8",
@@ -57,7 +58,7 @@ PROGRAM = record(
     newly_fielded="?",
     handles=("u1", STATUS + 1),
     frames=(FRAME, len(HANDLERS)),
-    queue=(EVENT, MAX_EVENTS),
+    queue=(Event.dtype, MAX_EVENTS),
 )
 
 

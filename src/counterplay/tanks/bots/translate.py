@@ -17,7 +17,7 @@ from counterplay.tanks.bots import runtime
 from counterplay.tanks.bots.liveness import lasting_locals, may_read, names_in
 from counterplay.tanks.bots.resumable import Resumable, statements
 from counterplay.tanks.bots.rewriter import CONTEXT, Rewriter, is_ours, suggestion
-from counterplay.tanks.bots.robot import EVENT_FIELDS, Kept, Robot
+from counterplay.tanks.bots.robot import EVENT_FIELDS, Given, Kept, Robot
 
 _CONTEXT = ", ".join(CONTEXT)
 
@@ -33,6 +33,7 @@ class Translation:
         self.functions: dict[str, str] = {}
         self.constants: dict[str, Any] = {}
         self.fields: dict[str, Any] = {}
+        self.given: dict[str, np.ndarray] = {}
         self.awaited: list[tuple[Callable[..., Any], bool]] = []
         self.reads_bearings = False  # of scans
         self.authors_parts: list[tuple[Any, ...]] = []  # functions with their constants, and first values
@@ -113,6 +114,9 @@ class Translation:
             value = self._first_value(name) if hasattr(self.robot, name) else 0.0
             if any(name in vars(base) for base in self.robot.__mro__ if not is_ours(base)):
                 self.authors_parts.append((name, value, is_kept, self.fields[name]))
+            if isinstance(getattr(self.robot, name, None), Given):
+                self.given[name] = np.asarray(value)
+                continue
             if not isinstance(value, np.ndarray):
                 reset = f"self.{name} = {self.constant(value)}"
             elif not any(value.tobytes()):

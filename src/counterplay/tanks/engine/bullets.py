@@ -230,8 +230,14 @@ def _meet_bullets(battle: Record, bullet: Record) -> None:
     if met != NOBODY:
         other = battle.bullets[met]
         bullet.fate = other.fate = state.ENDED_AT_BULLET
-        add_event(battle.tanks[bullet.owner], state.BULLET_HIT_BULLET, other.owner).power = bullet.power
-        add_event(battle.tanks[other.owner], state.BULLET_HIT_BULLET, bullet.owner).power = other.power
+        _report_meeting(battle, bullet, other)
+        _report_meeting(battle, other, bullet)
+
+
+@inlined
+def _report_meeting(battle: Record, own: Record, other: Record) -> None:
+    event = add_event(battle.tanks[own.owner], state.BULLET_HIT_BULLET, other.owner)
+    event.power, event.x, event.y, event.heading = own.power, other.x, other.y, other.heading
 
 
 @kernel

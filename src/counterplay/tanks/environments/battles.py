@@ -17,12 +17,12 @@ from counterplay.core.errors import InputError
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import thread_count
 from counterplay.core.whole_numbers import as_whole
-from counterplay.tanks.arena import ARENA, Arenas
+from counterplay.tanks.brain.pilot.policy import Controls
+from counterplay.tanks.brain.pilot.state import FEATURE_LIMIT
 from counterplay.tanks.environments import kernels
 from counterplay.tanks.environments.options import LEARNER, RENDER_MODES, Options
-from counterplay.tanks.pilot.policy import Controls
-from counterplay.tanks.pilot.state import FEATURE_LIMIT
-from counterplay.tanks.rounds import NO_LIMIT
+from counterplay.tanks.play.arena import ARENA, Arenas
+from counterplay.tanks.play.rounds import NO_LIMIT
 
 METADATA = {"render_modes": RENDER_MODES, "render_fps": 30}
 MAX_BATTLES = 32_768

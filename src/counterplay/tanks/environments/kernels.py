@@ -3,14 +3,15 @@
 import numpy as np
 
 from counterplay.core.compiling import Record, entry, inlined, kernel
+from counterplay.core.records import record
 from counterplay.core.streams import random_below, random_bits
-from counterplay.tanks.arena import address_of, advance, begin_battle, begin_round, take_reward
+from counterplay.tanks.brain.pilot.controls import act
+from counterplay.tanks.brain.pilot.observation import observe
+from counterplay.tanks.brain.pilot.state import RAW, TACTICAL_CHOICES
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.engine.state import record, total_score
-from counterplay.tanks.pilot.controls import act
-from counterplay.tanks.pilot.observation import observe
-from counterplay.tanks.pilot.state import RAW, TACTICAL_CHOICES
-from counterplay.tanks.rounds import decide, is_due
+from counterplay.tanks.engine.state import total_score
+from counterplay.tanks.play.arena import address_of, advance, begin_battle, begin_round, take_reward
+from counterplay.tanks.play.rounds import decide, is_due
 
 BAD_ACTION, BOT_FAILED = -1, -2
 

@@ -10,16 +10,16 @@ from typing import Any
 from counterplay.core.errors import InputError, check_range, match_name
 from counterplay.core.threads import MAX_THREADS
 from counterplay.core.whole_numbers import as_whole
-from counterplay.tanks.arena import Driver
 from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
 from counterplay.tanks.bots.robot import Robot
+from counterplay.tanks.brain.pilot.policy import DEFAULT_PERIOD, Controls, Policy
+from counterplay.tanks.brain.pilot.scripted import scripted_policy
 from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.setup import Conditions, Field, parse_field
-from counterplay.tanks.match import BATTLE_ROUNDS
-from counterplay.tanks.pilot.policy import DEFAULT_PERIOD, Controls, Policy
-from counterplay.tanks.pilot.scripted import scripted_policy
-from counterplay.tanks.team_names import check_team_size, members_of, name_and_count
+from counterplay.tanks.play.arena import Driver
+from counterplay.tanks.play.match import BATTLE_ROUNDS
+from counterplay.tanks.play.team_names import check_team_size, members_of, name_and_count
 
 LEARNER, SCRIPTED = "learner", "scripted"
 RENDER_MODES = ["rgb_array"]

@@ -13,7 +13,7 @@ from counterplay.core.errors import InputError, match_name
 from counterplay.core.whole_numbers import as_whole
 from counterplay.tanks.environments.battles import METADATA, RESULTS, Battles, as_seed
 from counterplay.tanks.environments.options import SCRIPTED, Options
-from counterplay.tanks.rounds import NO_LIMIT
+from counterplay.tanks.play.rounds import NO_LIMIT
 
 Info = dict[str, Any]
 

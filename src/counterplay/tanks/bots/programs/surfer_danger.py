@@ -18,6 +18,8 @@ from counterplay.tanks.bots.programs.surfer_memory import (
 )
 from counterplay.tanks.bots.programs.surfer_radar import TRACK, Watcher, expected_at, follow
 from counterplay.tanks.bots.robot import Event, kept
+from counterplay.tanks.brain.pilot.state import LINEAR
+from counterplay.tanks.brain.pilot.waves import aim_heading, gap_to, guess_factor, length
 from counterplay.tanks.engine.rules import (
     COOLING_RATE,
     HALF_BOX,
@@ -29,8 +31,6 @@ from counterplay.tanks.engine.rules import (
     bullet_speed,
 )
 from counterplay.tanks.engine.state import NOBODY
-from counterplay.tanks.pilot.state import LINEAR
-from counterplay.tanks.pilot.waves import aim_heading, gap_to, guess_factor, length
 
 ENEMY_WAVES = 16
 EXPECTED = ENEMY_WAVES - 1  # the place of a wave that has not been fired yet

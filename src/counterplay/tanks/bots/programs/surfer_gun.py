@@ -16,6 +16,7 @@ from counterplay.tanks.bots.programs.surfer_memory import (
 )
 from counterplay.tanks.bots.programs.surfer_radar import Watcher, expected_at
 from counterplay.tanks.bots.robot import kept
+from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import (
@@ -31,7 +32,6 @@ from counterplay.tanks.engine.rules import (
     clamp,
 )
 from counterplay.tanks.engine.state import NOBODY
-from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
 
 OWN_WAVES = 16
 PRACTICE_PERIOD = 6  # turns between waves that carry no bullet

@@ -6,11 +6,11 @@ The gun asks it where an enemy will be, and the driver where an enemy will aim.
 import numpy as np
 
 from counterplay.core.compiling import Record
+from counterplay.core.records import record
+from counterplay.tanks.brain.pilot.state import CIRCULAR
+from counterplay.tanks.brain.pilot.waves import aim_heading, length, start_wave
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, clamp
-from counterplay.tanks.engine.state import record
-from counterplay.tanks.pilot.state import CIRCULAR
-from counterplay.tanks.pilot.waves import aim_heading, length, start_wave
 
 FEATURES = 10
 CAPACITY = 512

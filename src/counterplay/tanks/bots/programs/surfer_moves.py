@@ -7,8 +7,10 @@ import math
 
 import numpy as np
 
+from counterplay.core.records import record
 from counterplay.tanks.bots.programs.surfer_danger import ENEMY_WAVES, WaveReader
 from counterplay.tanks.bots.programs.surfer_radar import expected_at
+from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import (
     FULL_TURN,
@@ -18,8 +20,7 @@ from counterplay.tanks.engine.geometry import (
     unit_vector,
 )
 from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, TOP_SPEED, body_turn_limit, clamp
-from counterplay.tanks.engine.state import NOBODY, record
-from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
+from counterplay.tanks.engine.state import NOBODY
 
 ROUTES, HORIZON = 24, 32
 # One array a quantity, so that all routes advance together in vector instructions.

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from counterplay.core.compiling import Record
+from counterplay.core.records import record
 from counterplay.tanks.bots.robot import TeamRobot
+from counterplay.tanks.brain.pilot.waves import length
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import MAX_TANKS, RADAR_RATE
-from counterplay.tanks.engine.state import NOBODY, record
-from counterplay.tanks.pilot.waves import length
+from counterplay.tanks.engine.state import NOBODY
 
 TRACK = record(
     known="?",  # alive, and seen lately

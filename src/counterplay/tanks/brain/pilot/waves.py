@@ -3,9 +3,9 @@
 import math
 
 from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.tanks.brain.pilot.state import BANDS, CIRCULAR, FIRST_BAND, HEAD_ON
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, clamp
-from counterplay.tanks.pilot.state import BANDS, CIRCULAR, FIRST_BAND, HEAD_ON
 
 
 @inlined

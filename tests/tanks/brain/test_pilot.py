@@ -5,18 +5,18 @@ import pytest
 
 from counterplay.core.errors import InputError
 from counterplay.learn.network import initial_parameters
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.bots.catalogue import find_robot
+from counterplay.tanks.brain.pilot import state
+from counterplay.tanks.brain.pilot.policy import Controls, Policy
+from counterplay.tanks.brain.pilot.scripted import scripted_policy
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import REPORT, SCAN
 from counterplay.tanks.engine.turn import place
-from counterplay.tanks.match import play_match
-from counterplay.tanks.pilot import state
-from counterplay.tanks.pilot.policy import Controls, Policy
-from counterplay.tanks.pilot.scripted import scripted_policy
-from counterplay.tanks.sides import Side
-from counterplay.tanks.stepping import Stepper
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.match import play_match
+from counterplay.tanks.play.sides import Side
+from counterplay.tanks.play.stepping import Stepper
 from counterplay.training.run import spec_of
 
 DUCK = find_robot("SittingDuck")

@@ -3,13 +3,13 @@
 import math
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
+from counterplay.tanks.brain.pilot import memory
+from counterplay.tanks.brain.pilot.state import FEATURE_LIMIT, NEVER, SIZE_WITH_MEMORY, WAVES
+from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
 from counterplay.tanks.engine.state import NOBODY
 from counterplay.tanks.engine.tank_sets import take_first
-from counterplay.tanks.pilot import memory
-from counterplay.tanks.pilot.state import FEATURE_LIMIT, NEVER, SIZE_WITH_MEMORY, WAVES
-from counterplay.tanks.pilot.waves import gap_to, guess_factor, length
 
 Vector = tuple[float, float]
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.tanks.brain.pilot import memory
+from counterplay.tanks.brain.pilot.state import NEVER, WAVES
+from counterplay.tanks.brain.pilot.waves import start_wave
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import BODY_RATE, MAX_POWER, MIN_POWER, bullet_speed, clamp
 from counterplay.tanks.engine.state import NOBODY
-from counterplay.tanks.pilot import memory
-from counterplay.tanks.pilot.state import NEVER, WAVES
-from counterplay.tanks.pilot.waves import start_wave
 
 # Across a longer gap between sightings, changes say little about turning or firing.
 _LONGEST_USEFUL_GAP = 12

@@ -11,7 +11,7 @@ from counterplay.core.errors import check_range, match_name
 from counterplay.core.intervals import Estimate, ratio_interval
 from counterplay.core.whole_numbers import require_whole
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.engine.state import SCORE
+from counterplay.tanks.engine.state import Score
 
 # The columns of a tally, which is [..., sides, columns] and can be summed over rounds.
 ROUNDS, TURNS, WINS, POINTS, PAPER_POINTS, BULLET_DAMAGE, RAM_DAMAGE = range(7)
@@ -25,7 +25,8 @@ _COUNTED_IN = {
     RAM_DAMAGE: ("ram_damage",),
 }
 _PARTS_TO_COLUMNS = np.array(
-    [[part in _COUNTED_IN.get(column, ()) for column in range(COLUMNS)] for part in SCORE.names or ()], float
+    [[part in _COUNTED_IN.get(column, ()) for column in range(COLUMNS)] for part in Score.dtype.names or ()],
+    float,
 )
 _PER_ROUND = {
     "win_rate": WINS,

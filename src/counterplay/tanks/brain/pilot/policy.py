@@ -8,7 +8,7 @@ import numpy as np
 
 from counterplay.core.compiling import Record
 from counterplay.core.errors import InputError, check_range, match_name
-from counterplay.tanks.pilot import network, state
+from counterplay.tanks.brain.pilot import network, state
 
 LEVELS = {"tactical": state.TACTICAL, "raw": state.RAW}
 DEFAULT_PERIOD = 8

@@ -4,15 +4,15 @@ import math
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
 from counterplay.core.streams import random_uniform
+from counterplay.tanks.brain.pilot import memory, state
+from counterplay.tanks.brain.pilot.observation import facing, nearest_known
+from counterplay.tanks.brain.pilot.state import NEVER, WAVES
+from counterplay.tanks.brain.pilot.waves import aim_heading, length, start_wave
 from counterplay.tanks.engine import orders, rules
 from counterplay.tanks.engine.geometry import PI, QUARTER_TURN, direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import clamp
 from counterplay.tanks.engine.state import NOBODY
 from counterplay.tanks.engine.tank_sets import take_first
-from counterplay.tanks.pilot import memory, state
-from counterplay.tanks.pilot.observation import facing, nearest_known
-from counterplay.tanks.pilot.state import NEVER, WAVES
-from counterplay.tanks.pilot.waves import aim_heading, length, start_wave
 
 _STRIDE = 120.0
 _WALL_MARGIN = 30.0

@@ -10,11 +10,11 @@ import numpy as np
 from counterplay.core.errors import check_range
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
-from counterplay.tanks.arena import Arenas
 from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.rounds import play_rounds
-from counterplay.tanks.scoring import COLUMNS, POINTS, BattleResult, tally_rounds
-from counterplay.tanks.sides import Selector, Side
+from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.rounds import play_rounds
+from counterplay.tanks.play.scoring import COLUMNS, POINTS, BattleResult, tally_rounds
+from counterplay.tanks.play.sides import Selector, Side
 
 BATTLE_ROUNDS = 10
 MAX_ROUNDS = 10_000_000

@@ -1,10 +1,10 @@
 """Running statistics about each enemy, which last from round to round within a battle."""
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.tanks.brain.pilot.state import AIMS, BANDS, DANGER_BINS, FIRST_BAND, NEVER, WAVES
+from counterplay.tanks.brain.pilot.waves import aim_heading, escape_factors, gap_to, guess_factor, length
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, bullet_speed, clamp
-from counterplay.tanks.pilot.state import AIMS, BANDS, DANGER_BINS, FIRST_BAND, NEVER, WAVES
-from counterplay.tanks.pilot.waves import aim_heading, escape_factors, gap_to, guess_factor, length
 
 # Older evidence fades beyond these counts, because the enemy may be learning too.
 _SIGHTINGS_KEPT, _SHOTS_KEPT, _HITS_KEPT = 1000.0, 60.0, 10.0

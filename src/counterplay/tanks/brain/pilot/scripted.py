@@ -5,8 +5,8 @@ Each is a single linear layer, so it runs exactly as a trained policy does.
 
 import numpy as np
 
-from counterplay.tanks.pilot import state
-from counterplay.tanks.pilot.policy import Controls, Policy
+from counterplay.tanks.brain.pilot import state
+from counterplay.tanks.brain.pilot.policy import Controls, Policy
 
 
 def scripted_policy(controls: Controls) -> Policy:

@@ -14,9 +14,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.records import record
 from counterplay.core.streams import random_uniform
-from counterplay.tanks.engine.state import record
-from counterplay.tanks.pilot.state import RAW, RAW_ORDERS, SIZE_WITH_MEMORY, TACTICAL_CHOICES
+from counterplay.tanks.brain.pilot.state import RAW, RAW_ORDERS, SIZE_WITH_MEMORY, TACTICAL_CHOICES
 
 MAX_LAYERS, MAX_WIDTH = 9, 4096
 _LANES = 32  # outputs computed together

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from counterplay.core.errors import InputError
-from counterplay.tanks.arena import Driver
+from counterplay.tanks.play.arena import Driver
 
 
 @dataclass(frozen=True)

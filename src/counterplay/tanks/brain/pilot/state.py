@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from counterplay.core.records import record
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.engine.state import record
 
 NO_PILOT, TACTICAL, RAW = 0, 1, 2
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from counterplay.core.compiling import Record, entry
+from counterplay.tanks.conformance.traces import Commands, Trace, Turn, read_trace
 from counterplay.tanks.engine import orders, state
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.setup import Conditions, configure
 from counterplay.tanks.engine.turn import place, play_turn, start_battle, start_round
-from counterplay.tanks.traces import Commands, Trace, Turn, read_trace
 
 TOLERANCE = 1e-6
 
@@ -52,7 +52,7 @@ class Verdict:
 def verify(path: str | Path) -> Verdict:
     """Gives the engine a trace's first positions, commands and random orders, and checks all the rest."""
     trace = read_trace(path)
-    battles = np.zeros(1, state.BATTLE)
+    battles = np.zeros(1, state.Battle)
     battle = battles[0]
     configure(battle, conditions_of(trace), trace.sides)
     for tank, robot in zip(battle.tanks, trace.robots, strict=False):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from counterplay.core.compiling import entry
-from counterplay.tanks.arena import Arenas, address_of, advance, begin_battle, begin_round, wake_drivers
-from counterplay.tanks.rounds import decide, is_due
+from counterplay.tanks.play.arena import Arenas, address_of, advance, begin_battle, begin_round, wake_drivers
+from counterplay.tanks.play.rounds import decide, is_due
 
 _BEGIN_BATTLE, _BEGIN_ROUND, _WAKE, _PLAY_TURN = range(4)
 

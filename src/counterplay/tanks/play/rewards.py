@@ -1,8 +1,8 @@
 """Each tank's account of the points it wins and gives away, from which rewards are made."""
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.records import record
 from counterplay.tanks.engine import rules
-from counterplay.tanks.engine.state import record
 
 POINTS_PER_REWARD = 100.0
 # A team that is behind must still learn to stay alive, and one far ahead must still fight.

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from counterplay.core.compiling import Record, entry, inlined, kernel, shared
-from counterplay.tanks.arena import Arenas, address_of, advance, begin_battle, begin_round, take_points
+from counterplay.core.records import record
+from counterplay.tanks.brain.pilot.controls import act
+from counterplay.tanks.brain.pilot.network import choose
+from counterplay.tanks.brain.pilot.observation import observe
+from counterplay.tanks.brain.pilot.state import NO_PILOT, RAW_ORDERS
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.engine.state import SCORE, record
-from counterplay.tanks.pilot.controls import act
-from counterplay.tanks.pilot.network import choose
-from counterplay.tanks.pilot.observation import observe
-from counterplay.tanks.pilot.state import NO_PILOT, RAW_ORDERS
+from counterplay.tanks.engine.state import Score
+from counterplay.tanks.play.arena import Arenas, address_of, advance, begin_battle, begin_round, take_points
 
 NO_LIMIT = 2**31 - 1
 
 ROUND = record(
     turns="i8",
     winner="i8",  # a side, or NOBODY
-    scores=(SCORE, MAX_TANKS),
+    scores=(Score.dtype, MAX_TANKS),
     steps=("i4", MAX_TANKS),  # decisions logged for each tank
     truncated=("u1", MAX_TANKS),  # alive when the turn limit cut the round short
 )

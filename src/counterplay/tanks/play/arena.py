@@ -6,6 +6,7 @@ import numpy as np
 
 from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
 from counterplay.core.errors import InputError
+from counterplay.core.records import record
 from counterplay.core.streams import random_bits
 from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.robot import Robot
@@ -16,17 +17,17 @@ from counterplay.tanks.bots.runtime import (
     end_program,
     start_program,
 )
+from counterplay.tanks.brain.pilot.controls import steer
+from counterplay.tanks.brain.pilot.network import ACTIVATIONS, NETWORK
+from counterplay.tanks.brain.pilot.policy import Controls, Policy
+from counterplay.tanks.brain.pilot.sensing import perceive, start_pilot
+from counterplay.tanks.brain.pilot.state import NO_PILOT, PILOT
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.setup import Conditions, configure
-from counterplay.tanks.engine.state import BATTLE, record
+from counterplay.tanks.engine.state import Battle
 from counterplay.tanks.engine.tank_sets import take_first
 from counterplay.tanks.engine.turn import play_turn, start_battle, start_round
-from counterplay.tanks.pilot.controls import steer
-from counterplay.tanks.pilot.network import ACTIVATIONS, NETWORK
-from counterplay.tanks.pilot.policy import Controls, Policy
-from counterplay.tanks.pilot.sensing import perceive, start_pilot
-from counterplay.tanks.pilot.state import NO_PILOT, PILOT
-from counterplay.tanks.rewards import ACCOUNT, open_account, update_account, withdraw
+from counterplay.tanks.play.rewards import ACCOUNT, open_account, update_account, withdraw
 
 Driver = type[Robot] | Policy | Controls
 Sides = Sequence[Sequence[Driver]]
@@ -40,7 +41,7 @@ ARENA = record(
     networks=(NETWORK, rules.MAX_TANKS),
     pilots=(PILOT, rules.MAX_TANKS),
     programs=(PROGRAM, rules.MAX_TANKS),
-    battle=BATTLE,
+    battle=Battle.dtype,
     activations=ACTIVATIONS,
 )
 
@@ -96,7 +97,7 @@ class Arenas:
                 bot = build(driver)
                 if (number, driver) not in self._memory_offsets:
                     self._memory_offsets[number, driver] = self.memory.shape[1]
-                    self.memory = np.pad(self.memory, ((0, 0), (0, bot.memory_bytes)))
+                    self.memory = np.hstack([self.memory, np.tile(bot.fresh_memory(), (len(self.memory), 1))])
                 bot.install(arena.programs[number], tank, self._memory_offsets[number, driver])
             else:
                 controls = driver.controls if isinstance(driver, Policy) else driver

@@ -1,0 +1,1 @@
+"""Checking the engine against recordings of the real game."""

@@ -1,0 +1,1 @@
+"""Playing: a battle with its drivers, rounds, matches and their scores."""
