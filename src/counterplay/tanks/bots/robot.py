@@ -55,7 +55,7 @@ EVENT_FIELDS = {
     "on_hit_wall": ("bearing",),
     "on_hit_robot": ("other", "bearing", "energy", "at_fault"),
     "on_bullet_hit": ("other", "energy", "power"),
-    "on_bullet_hit_bullet": ("other", "power"),
+    "on_bullet_hit_bullet": ("other", "power", "x", "y", "heading", "velocity"),
     "on_bullet_missed": ("power",),
     "on_robot_death": ("other",),
     "on_report": ("other", "x", "y", "heading", "velocity", "energy"),

@@ -76,6 +76,7 @@ class Score(BaseModel):
 
 class Trace(BaseModel):
     format: Literal[1]
+    game_version: str = "1.9.3.9"  # the one game that was recorded before this key was read
     width: int
     height: int
     gun_cooling_rate: Annotated[float, Field(ge=0.001, le=10)]

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.core.compiling import Record, entry
+from counterplay.core.compiling import entry
 from counterplay.tanks.conformance.traces import Commands, Trace, Turn, read_trace
 from counterplay.tanks.engine import orders, state
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.setup import Conditions, configure
+from counterplay.tanks.engine.state import Battle, Script, Tank
 from counterplay.tanks.engine.turn import place, play_turn, start_battle, start_round
 
 TOLERANCE = 1e-6
@@ -70,16 +71,23 @@ def verify(path: str | Path) -> Verdict:
 
 
 def conditions_of(trace: Trace) -> Conditions:
-    return Conditions(trace.width, trace.height, "classic", trace.gun_cooling_rate, trace.inactivity_turns)
+    return Conditions(
+        trace.width,
+        trace.height,
+        "classic",
+        trace.gun_cooling_rate,
+        trace.inactivity_turns,
+        trace.game_version,
+    )
 
 
-def take_positions(battle: Record, trace: Trace) -> None:
+def take_positions(battle: Battle, trace: Trace) -> None:
     for tank, (x, y, heading, *_) in zip(battle.tanks, trace.initial, strict=False):
         place(tank, x, y, heading)
 
 
 def follow(
-    trace: Trace, turns: Sequence[Turn], battle: Record, play: Callable[[Turn], None], events: bool = True
+    trace: Trace, turns: Sequence[Turn], battle: Battle, play: Callable[[Turn], None], events: bool = True
 ) -> Mismatch | None:
     """Calls `play` for each turn, under the recorded random orders, and finds the first difference."""
     battle.scripted = True
@@ -105,7 +113,7 @@ def _play_turn(battles: np.ndarray) -> None:
     play_turn(battles[0])
 
 
-def _give_orders(tank: Record, commands: Commands) -> None:
+def _give_orders(tank: Tank, commands: Commands) -> None:
     if commands.adjust:
         tank.gun_free_of_body = commands.adjust[0]
         orders.free_radar_of_gun(tank, commands.adjust[1])
@@ -124,7 +132,7 @@ def _give_orders(tank: Record, commands: Commands) -> None:
     tank.scans = commands.scan
 
 
-def _load_script(script: Record, turn: Turn) -> None:
+def _load_script(script: Script, turn: Turn) -> None:
     script.move_ranks[turn.move_order] = range(len(turn.move_order))
     script.bullet_serials[: len(turn.bullet_order)] = turn.bullet_order
     for mover, order in turn.contact_order:
@@ -150,7 +158,7 @@ def _first_mismatch(turn: int, comparisons: Iterator[Comparison]) -> Mismatch | 
 
 
 def _compare_turn(
-    trace: Trace, turn: Turn, battle: Record, fired_before: int, events: bool
+    trace: Trace, turn: Turn, battle: Battle, fired_before: int, events: bool
 ) -> Iterator[Comparison]:
     yield from _compare_states(battle, turn.state)
     yield from _compare_bullets(battle, turn, fired_before)
@@ -161,19 +169,19 @@ def _compare_turn(
     if turn.t == trace.decided_turn:
         for number, (recorded_score, ours) in enumerate(zip(trace.scores, battle.scores, strict=False)):
             for part, points in recorded_score:
-                computed = state.total_score(ours) if part == "total" else ours[part]
+                computed = state.total_score(ours) if part == "total" else getattr(ours, part)
                 yield f"robot {number} score {part}", points, float(computed)
 
 
-def _compare_states(battle: Record, states: Sequence[list[float] | None]) -> Iterator[Comparison]:
-    computed = battle.tanks[["alive", *_STATE_FIELDS]].tolist()
+def _compare_states(battle: Battle, states: Sequence[list[float] | None]) -> Iterator[Comparison]:
+    computed = np.asarray(battle.tanks)[["alive", *_STATE_FIELDS]].tolist()
     for number, (recorded, (alive, *ours)) in enumerate(zip(states, computed, strict=False)):
         yield f"robot {number} alive", recorded is not None, alive
         yield from _compare_row(f"robot {number}", _STATE_FIELDS, recorded or [], ours)
 
 
-def _compare_bullets(battle: Record, turn: Turn, fired_before: int) -> Iterator[Comparison]:
-    bullets = battle.bullets[: battle.bullet_count + battle.ended_count]
+def _compare_bullets(battle: Battle, turn: Turn, fired_before: int) -> Iterator[Comparison]:
+    bullets = np.asarray(battle.bullets)[: battle.bullet_count + battle.ended_count]
     fired = [
         row for row in bullets[["serial", "owner", "power", "heading"]].tolist() if row[0] >= fired_before
     ]
@@ -193,9 +201,9 @@ def _compare_bullets(battle: Record, turn: Turn, fired_before: int) -> Iterator[
             yield from _compare_row(f"{label} bullet {our_row[0]}", fields, recorded_row, our_row)
 
 
-def _compare_events(who: str, recorded: list[Any], tank: Record) -> Iterator[Comparison]:
+def _compare_events(who: str, recorded: list[Any], tank: Tank) -> Iterator[Comparison]:
     ours = [
-        (_EVENTS[event.kind][0], *(event[field].item() for field in _EVENTS[event.kind][1:]))
+        (_EVENTS[event.kind][0], *(getattr(event, field).item() for field in _EVENTS[event.kind][1:]))
         for event in tank.events[: tank.event_count if tank.alive else 0]
         if event.kind in _EVENTS
     ]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules, state
 from counterplay.tanks.engine.chance import draw_rank, join_queue, scripted_place
 from counterplay.tanks.engine.energy import change_energy, charge, kill, team_tally
@@ -20,7 +20,7 @@ from counterplay.tanks.engine.geometry import (
     segment_meets_box,
 )
 from counterplay.tanks.engine.rules import BULLET_RADIUS, HALF_BOX, TOP_SPEED, larger, smaller
-from counterplay.tanks.engine.state import FLYING, NOBODY, add_event
+from counterplay.tanks.engine.state import FLYING, NOBODY, Battle, Bullet, Tank, add_event
 from counterplay.tanks.engine.tank_sets import take_first, without
 
 _NEVER = 2**31 - 1
@@ -28,7 +28,7 @@ _LONGEST_FLIGHT = 700.0
 
 
 @kernel
-def fire(battle: Record, tank: Record) -> None:
+def fire(battle: Battle, tank: Tank) -> None:
     keep_out_of_line()
     power = tank.shot_power
     tank.shot_power = 0.0
@@ -53,7 +53,7 @@ def fire(battle: Record, tank: Record) -> None:
 
 
 @inlined
-def _foresee_crossing(now: int, new: Record, old: Record) -> None:
+def _foresee_crossing(now: int, new: Bullet, old: Bullet) -> None:
     new_term, old_term, divisor = crossing_terms(
         new.x - old.x, new.y - old.y, new.step_x, new.step_y, old.step_x, old.step_y
     )
@@ -74,28 +74,28 @@ def _foresee_crossing(now: int, new: Record, old: Record) -> None:
 
 
 @inlined
-def _advance(bullet: Record) -> None:
+def _advance(bullet: Bullet) -> None:
     bullet.last_x, bullet.last_y = bullet.x, bullet.y
     bullet.x += bullet.step_x
     bullet.y += bullet.step_y
 
 
 @inlined
-def move_bullets(battle: Record) -> None:
+def move_bullets(battle: Battle) -> None:
     due, time = 0, battle.time
     for index in range(battle.bullet_count):
         bullet = battle.bullets[index]
         if bullet.check_time > time:
             _advance(bullet)
         else:
-            battle.queue[np.uint32(due)].index = index
+            battle.queue[np.uint32(due)].index = index  # type: ignore[call-overload]
             due += 1
     if due:
         _move_due_bullets(battle, due)
 
 
 @kernel
-def _move_due_bullets(battle: Record, due: int) -> None:
+def _move_due_bullets(battle: Battle, due: int) -> None:
     keep_out_of_line()
     if due > 1:
         for place in range(due):
@@ -112,7 +112,7 @@ def _move_due_bullets(battle: Record, due: int) -> None:
 
 
 @inlined
-def _step(battle: Record, bullet: Record) -> None:
+def _step(battle: Battle, bullet: Bullet) -> None:
     _advance(bullet)
     if battle.time >= bullet.wall_time and (
         (bullet.x - BULLET_RADIUS <= 0)
@@ -134,7 +134,7 @@ def _step(battle: Record, bullet: Record) -> None:
 
 
 @inlined
-def _steps_to_wall(battle: Record, bullet: Record) -> float:
+def _steps_to_wall(battle: Battle, bullet: Bullet) -> float:
     """A little under the true number, to allow for rounding."""
     room_x = (battle.width - bullet.x if bullet.step_x > 0 else bullet.x) - BULLET_RADIUS - 1e-6
     room_y = (battle.height - bullet.y if bullet.step_y > 0 else bullet.y) - BULLET_RADIUS - 1e-6
@@ -142,7 +142,7 @@ def _steps_to_wall(battle: Record, bullet: Record) -> float:
 
 
 @inlined
-def _turns_clear_of_tanks(battle: Record, bullet: Record) -> float:
+def _turns_clear_of_tanks(battle: Battle, bullet: Bullet) -> float:
     """No tank, however it drives, can be hit in this many more turns; 0 if one may be hit in this one.
 
     Lengths are measured along and across the bullet's path, and multiplied by its speed. A box moves
@@ -168,7 +168,7 @@ def _turns_clear_of_tanks(battle: Record, bullet: Record) -> float:
 
 
 @kernel
-def _meet_tanks(battle: Record, bullet: Record) -> bool:
+def _meet_tanks(battle: Battle, bullet: Bullet) -> bool:
     keep_out_of_line()
     victim, best_rank, waiting = NOBODY, math.inf, without(battle.living, bullet.owner)
     while waiting:
@@ -184,7 +184,7 @@ def _meet_tanks(battle: Record, bullet: Record) -> bool:
 
 
 @kernel
-def _strike(battle: Record, bullet: Record, victim: Record) -> None:
+def _strike(battle: Battle, bullet: Bullet, victim: Tank) -> None:
     keep_out_of_line()
     owner = battle.tanks[bullet.owner]
     bullet.fate, bullet.victim = state.ENDED_AT_TANK, victim.number
@@ -208,7 +208,7 @@ def _strike(battle: Record, bullet: Record, victim: Record) -> None:
 
 
 @kernel
-def _meet_bullets(battle: Record, bullet: Record) -> None:
+def _meet_bullets(battle: Battle, bullet: Bullet) -> None:
     keep_out_of_line()
     met, best_rank = NOBODY, math.inf
     for index in range(battle.bullet_count):
@@ -235,13 +235,15 @@ def _meet_bullets(battle: Record, bullet: Record) -> None:
 
 
 @inlined
-def _report_meeting(battle: Record, own: Record, other: Record) -> None:
+def _report_meeting(battle: Battle, own: Bullet, other: Bullet) -> None:
     event = add_event(battle.tanks[own.owner], state.BULLET_HIT_BULLET, other.owner)
-    event.power, event.x, event.y, event.heading = own.power, other.x, other.y, other.heading
+    event.power, event.heading, event.velocity = own.power, other.heading, other.speed
+    # The game puts each bullet back at the start of its latest step, which may be last turn's.
+    event.x, event.y = other.last_x, other.last_y
 
 
 @kernel
-def _set_ended_aside(battle: Record) -> None:
+def _set_ended_aside(battle: Battle) -> None:
     keep_out_of_line()
     bullets = battle.bullets
     for index in range(battle.bullet_count - 1, -1, -1):

@@ -1,27 +1,27 @@
 """Gaining and losing energy, death, and the points that come of them."""
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules
-from counterplay.tanks.engine.state import NOBODY, ROBOT_DEATH, add_event
+from counterplay.tanks.engine.state import NOBODY, ROBOT_DEATH, Battle, Tank, add_event
 from counterplay.tanks.engine.tank_sets import without
 
 _POOL_SIZE = 10.0
 
 
 @inlined
-def disable(tank: Record) -> None:
+def disable(tank: Tank) -> None:
     tank.energy = tank.distance_left = tank.turn_left = 0.0
 
 
 @inlined
-def change_energy(tank: Record, change: float) -> None:
+def change_energy(tank: Tank, change: float) -> None:
     tank.energy += change
     if tank.energy < 0.01:
         disable(tank)
 
 
 @inlined
-def _count_as_activity(battle: Record, loss: float) -> None:
+def _count_as_activity(battle: Battle, loss: float) -> None:
     battle.lost_energy += loss
     while battle.lost_energy >= _POOL_SIZE:
         battle.lost_energy -= _POOL_SIZE
@@ -29,14 +29,14 @@ def _count_as_activity(battle: Record, loss: float) -> None:
 
 
 @kernel
-def charge(battle: Record, tank: Record, loss: float) -> None:
+def charge(battle: Battle, tank: Tank, loss: float) -> None:
     """A loss that holds off the inactivity penalty."""
     _count_as_activity(battle, loss)
     change_energy(tank, -loss)
 
 
 @kernel
-def kill(battle: Record, tank: Record) -> None:
+def kill(battle: Battle, tank: Tank) -> None:
     keep_out_of_line()
     _count_as_activity(battle, _POOL_SIZE)
     tank.alive = False
@@ -51,7 +51,7 @@ def kill(battle: Record, tank: Record) -> None:
 
 
 @kernel
-def team_tally(battle: Record, killer: Record, victim: Record) -> float:
+def team_tally(battle: Battle, killer: Tank, victim: Tank) -> float:
     tally = 0.0
     for index in range(battle.tank_count):
         if battle.tanks[index].side == killer.side:
@@ -60,7 +60,7 @@ def team_tally(battle: Record, killer: Record, victim: Record) -> float:
 
 
 @kernel
-def settle_deaths(battle: Record) -> None:
+def settle_deaths(battle: Battle) -> None:
     """Scores and announces this turn's deaths, and decides the round if one side at most is left."""
     keep_out_of_line()
     side_left, contested = NOBODY, False

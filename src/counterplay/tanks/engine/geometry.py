@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
-from counterplay.tanks.engine.rules import HALF_BOX
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
+from counterplay.tanks.engine.rules import HALF_BOX, clamp
+from counterplay.tanks.engine.state import Tank
 
 PI = math.pi
 FULL_TURN = 2 * math.pi
@@ -106,7 +107,33 @@ def direction_of(x: float, y: float) -> float:
 
 
 @inlined
-def box_centre(tank: Record) -> tuple[float, float]:
+def wall_shift(position: float, extent: float) -> float:
+    """What brings a tank's centre back within its limits along one axis."""
+    return clamp(position, HALF_BOX, extent - HALF_BOX) - position
+
+
+@kernel
+def back_from_wall(x: float, y: float, heading: float, width: float, height: float) -> tuple[float, float]:
+    """Where a tank stops that has driven to (x, y): there, unless that is in a wall."""
+    return back_along(x, y, heading, wall_shift(x, width), wall_shift(y, height), width, height)
+
+
+@inlined
+def back_along(
+    x: float, y: float, heading: float, shift_x: float, shift_y: float, width: float, height: float
+) -> tuple[float, float]:
+    """Backs a tank along its line of travel, far enough for both shifts. It does not slide along a wall."""
+    if np.fmod(heading, QUARTER_TURN) != 0:
+        slope = math.tan(heading)
+        if abs(shift_x / slope) > abs(shift_y):
+            shift_y = shift_x / slope
+        elif abs(shift_y * slope) > abs(shift_x):
+            shift_x = shift_y * slope
+    return clamp(x + shift_x, HALF_BOX, width - HALF_BOX), clamp(y + shift_y, HALF_BOX, height - HALF_BOX)
+
+
+@inlined
+def box_centre(tank: Tank) -> tuple[float, float]:
     """The game keeps the box's lower left corner in 32 bits. That moves it by less than a thousandth."""
     left, bottom = np.float32(tank.box_x - HALF_BOX), np.float32(tank.box_y - HALF_BOX)
     return np.float64(left) + HALF_BOX, np.float64(bottom) + HALF_BOX

@@ -2,30 +2,31 @@
 
 import math
 
-import numpy as np
-
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.chance import draw_rank, join_queue
 from counterplay.tanks.engine.energy import change_energy, charge, disable, kill, team_tally
 from counterplay.tanks.engine.geometry import (
     PI,
     QUARTER_TURN,
+    back_along,
+    back_from_wall,
     box_centre,
     game_direction_of,
     relative_angle,
     unit_vector,
+    wall_shift,
     wrapped_once,
 )
 from counterplay.tanks.engine.rules import BOX, HALF_BOX, clamp, larger, smaller
-from counterplay.tanks.engine.state import HIT_ROBOT, HIT_WALL, NOBODY, add_event
+from counterplay.tanks.engine.state import HIT_ROBOT, HIT_WALL, NOBODY, Battle, Tank, add_event
 from counterplay.tanks.engine.tank_sets import take_first, without
 
 _NEAR_ZERO = 0.00001
 
 
 @inlined
-def move_tanks(battle: Record) -> None:
+def move_tanks(battle: Battle) -> None:
     penalised = battle.idle_turns > battle.inactivity_turns
     if battle.time >= battle.apart_until:
         battle.apart_until = battle.time + _turns_apart(battle)
@@ -40,7 +41,7 @@ def move_tanks(battle: Record) -> None:
 
 
 @kernel
-def _move_in_random_order(battle: Record, penalised: bool) -> None:
+def _move_in_random_order(battle: Battle, penalised: bool) -> None:
     keep_out_of_line()
     count, waiting = 0, battle.living
     while waiting:
@@ -53,10 +54,14 @@ def _move_in_random_order(battle: Record, penalised: bool) -> None:
             _move(battle, tank, True)
             if penalised:
                 _penalise(battle, tank)
+    for place in range(count):
+        tank = battle.tanks[battle.queue[place].index]
+        if tank.blocked and not battle.stale_ram_boxes:
+            refresh_box(tank)
 
 
 @kernel
-def _turns_apart(battle: Record) -> int:
+def _turns_apart(battle: Battle) -> int:
     keep_out_of_line()
     nearest, waiting = math.inf, battle.living
     while waiting:
@@ -70,7 +75,7 @@ def _turns_apart(battle: Record) -> int:
 
 
 @inlined
-def _move(battle: Record, tank: Record, may_ram: bool) -> None:
+def _move(battle: Battle, tank: Tank, may_ram: bool) -> None:
     tank.heat = larger(tank.heat - battle.cooling_rate, 0.0)
     heading, gun, radar = tank.heading, tank.gun_heading, tank.radar_heading
     tank.gun_lead = gun - radar
@@ -99,7 +104,7 @@ def _move(battle: Record, tank: Record, may_ram: bool) -> None:
 
 
 @inlined
-def _turn_body(tank: Record) -> None:
+def _turn_body(tank: Tank) -> None:
     limit = clamp(rules.body_turn_limit(tank.velocity), 0.0, tank.turn_cap)
     step = clamp(tank.turn_left, -limit, limit)
     tank.turn_left -= step
@@ -120,13 +125,13 @@ def _snapped(heading: float) -> float:
 
 
 @inlined
-def face(tank: Record, heading: float) -> None:
+def face(tank: Tank, heading: float) -> None:
     tank.heading = heading
     tank.ahead_x, tank.ahead_y = unit_vector(heading)
 
 
 @inlined
-def _turn_gun_and_radar(tank: Record) -> None:
+def _turn_gun_and_radar(tank: Tank) -> None:
     gun, radar = tank.gun_heading, tank.radar_heading
     if tank.gun_left != 0:
         step = clamp(tank.gun_left, -rules.GUN_RATE, rules.GUN_RATE)
@@ -140,7 +145,7 @@ def _turn_gun_and_radar(tank: Record) -> None:
 
 
 @inlined
-def _accelerate(tank: Record) -> bool:
+def _accelerate(tank: Tank) -> bool:
     """Settles this turn's velocity, and tells whether the tank moves."""
     velocity, distance = tank.velocity, tank.distance_left
     far_to_go = velocity * distance >= rules.TOP_SPEED * rules.BRAKING_DISTANCE
@@ -159,12 +164,12 @@ def _accelerate(tank: Record) -> bool:
 
 
 @inlined
-def refresh_box(tank: Record) -> None:
+def refresh_box(tank: Tank) -> None:
     tank.box_x, tank.box_y = tank.x, tank.y
 
 
 @inlined
-def boxes_overlap(tank: Record, other: Record) -> bool:
+def boxes_overlap(tank: Tank, other: Tank) -> bool:
     # Rounding moves each box by less than a thousandth, so most pairs need none.
     if larger(abs(tank.box_x - other.box_x), abs(tank.box_y - other.box_y)) > BOX + 0.002:
         return False
@@ -173,21 +178,17 @@ def boxes_overlap(tank: Record, other: Record) -> bool:
 
 
 @kernel
-def _hit_wall(battle: Record, tank: Record) -> None:
+def _hit_wall(battle: Battle, tank: Tank) -> None:
     keep_out_of_line()
-    right, top = battle.width - HALF_BOX, battle.height - HALF_BOX
-    shift_x = clamp(tank.x, HALF_BOX, right) - tank.x
-    shift_y = clamp(tank.y, HALF_BOX, top) - tank.y
-    slanted = np.fmod(tank.heading, QUARTER_TURN) != 0
-    if shift_x != 0:
-        direction = 3 * QUARTER_TURN if shift_x > 0 else QUARTER_TURN
-        if slanted:
-            tank.y += shift_x / math.tan(tank.heading)
+    x, y, width, height = tank.x, tank.y, battle.width, battle.height
+    shift_x, shift_y = wall_shift(x, width), wall_shift(y, height)
+    if shift_x != 0 and battle.one_wall_corners:
+        shift_y = 0.0
+        tank.x, tank.y = back_along(x, y, tank.heading, shift_x, shift_y, width, height)
     else:
-        direction = PI if shift_y > 0 else 0.0
-        if slanted:
-            tank.x += shift_y * math.tan(tank.heading)
-    tank.x, tank.y = clamp(tank.x, HALF_BOX, right), clamp(tank.y, HALF_BOX, top)
+        tank.x, tank.y = back_from_wall(x, y, tank.heading, width, height)
+    side_wall = 3 * QUARTER_TURN if shift_x > 0 else QUARTER_TURN
+    direction = side_wall if shift_y == 0 else PI if shift_y > 0 else 0.0
     add_event(tank, HIT_WALL, NOBODY).bearing = relative_angle(direction - tank.heading)
     if tank.advanced:
         change_energy(tank, -max(abs(tank.velocity) / 2.0 - 1.0, 0.0))
@@ -196,7 +197,7 @@ def _hit_wall(battle: Record, tank: Record) -> None:
 
 
 @kernel
-def _try_ram(battle: Record, tank: Record) -> None:
+def _try_ram(battle: Battle, tank: Tank) -> None:
     keep_out_of_line()
     rammed, best_rank, rammed_direction = NOBODY, math.inf, 0.0
     waiting = without(battle.living, tank.number)
@@ -216,8 +217,8 @@ def _try_ram(battle: Record, tank: Record) -> None:
 
 
 @inlined
-def _ram(battle: Record, tank: Record, other: Record, direction: float) -> None:
-    # The box stays where it overlapped.
+def _ram(battle: Battle, tank: Tank, other: Tank, direction: float) -> None:
+    # The box stays where it overlapped, at least until all have moved.
     tank.x -= tank.velocity * tank.ahead_x
     tank.y -= tank.velocity * tank.ahead_y
     tank.velocity = tank.distance_left = 0.0
@@ -241,7 +242,7 @@ def _ram(battle: Record, tank: Record, other: Record, direction: float) -> None:
 
 
 @kernel
-def _penalise(battle: Record, tank: Record) -> None:
+def _penalise(battle: Battle, tank: Tank) -> None:
     keep_out_of_line()
     if tank.energy == 0:
         kill(battle, tank)

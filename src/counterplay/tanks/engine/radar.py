@@ -2,7 +2,7 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.tanks.engine.geometry import (
     PI,
     box_centre,
@@ -12,12 +12,12 @@ from counterplay.tanks.engine.geometry import (
     unit_vector,
 )
 from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, clamp, larger
-from counterplay.tanks.engine.state import REPORT, SCAN, add_event
+from counterplay.tanks.engine.state import REPORT, SCAN, Battle, Event, Tank, add_event
 from counterplay.tanks.engine.tank_sets import take_first, without
 
 
 @inlined
-def point_radar(tank: Record) -> None:
+def point_radar(tank: Tank) -> None:
     if tank.radar_heading == tank.heading:
         tank.radar_x, tank.radar_y = tank.ahead_x, tank.ahead_y
     else:
@@ -26,7 +26,7 @@ def point_radar(tank: Record) -> None:
 
 
 @inlined
-def scan(battle: Record, tank: Record, number: int) -> None:
+def scan(battle: Battle, tank: Tank, number: int) -> None:
     # The sector runs clockwise from its left edge to its right.
     left_x = right_x = tank.radar_x
     left_y = right_y = tank.radar_y
@@ -49,7 +49,7 @@ def scan(battle: Record, tank: Record, number: int) -> None:
 
 @kernel
 def _look_closely(
-    tank: Record, other: Record, left_x: float, left_y: float, right_x: float, right_y: float
+    tank: Tank, other: Tank, left_x: float, left_y: float, right_x: float, right_y: float
 ) -> None:
     keep_out_of_line()
     box_x, box_y = box_centre(other)
@@ -63,7 +63,7 @@ def _look_closely(
 
 
 @kernel
-def bearing_to(tank: Record, x: float, y: float) -> float:
+def bearing_to(tank: Tank, x: float, y: float) -> float:
     keep_out_of_line()
     return relative_angle(game_direction_of(x - tank.x, y - tank.y) - tank.heading)
 
@@ -84,13 +84,13 @@ def _in_sector(x: float, y: float, left_x: float, left_y: float, right_x: float,
 
 
 @inlined
-def describe(event: Record, seen: Record) -> None:
+def describe(event: Event, seen: Tank | Event) -> None:
     event.x, event.y, event.heading = seen.x, seen.y, seen.heading
     event.velocity, event.energy = seen.velocity, seen.energy
 
 
 @kernel
-def share_scans(battle: Record, tank: Record) -> None:
+def share_scans(battle: Battle, tank: Tank) -> None:
     """Delivers what `tank` saw last turn, itself included, and queues what it sees now.
 
     A message in the game takes that one turn to arrive.

@@ -35,9 +35,9 @@ class Event(Record):
     x: float  # SCAN (it follows from bearing and distance), REPORT; the other bullet's for BULLET_HIT_BULLET
     y: float
     heading: float  # SCAN, REPORT; the other's bullet's for HIT_BY_BULLET and BULLET_HIT_BULLET
-    velocity: float  # SCAN, REPORT
+    velocity: float  # SCAN, REPORT; the other bullet's speed for BULLET_HIT_BULLET
     energy: float  # the other's: SCAN, REPORT, HIT_ROBOT, BULLET_HIT
-    power: float  # every bullet event
+    power: float  # every bullet event; its own bullet's for BULLET_HIT_BULLET
     heat: float  # STATUS
 
 
@@ -169,6 +169,9 @@ class Battle(Record):
     winner: int  # a side, or NOBODY
     decided: bool
     scripted: bool
+    # Rules of older games.
+    stale_ram_boxes: bool
+    one_wall_corners: bool
     queue: Annotated[Records[Place], MAX_BULLETS]  # scratch space for a random order
     scores: Annotated[Records[Score], MAX_TANKS]
     tallies: Annotated[Floats, MAX_TANKS, MAX_TANKS]  # damage by attacker and victim

@@ -1,6 +1,6 @@
 """Starting battles and rounds, and the order of one turn."""
 
-from counterplay.core.compiling import Record, inlined, kernel
+from counterplay.core.compiling import inlined, kernel
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.engine import rules
 from counterplay.tanks.engine.bullets import fire, move_bullets
@@ -9,21 +9,21 @@ from counterplay.tanks.engine.geometry import FULL_TURN
 from counterplay.tanks.engine.movement import boxes_overlap, face, move_tanks, refresh_box
 from counterplay.tanks.engine.radar import point_radar, scan, share_scans
 from counterplay.tanks.engine.rules import BOX
-from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.state import NOBODY, Battle, Tank
 from counterplay.tanks.engine.tank_sets import take_first
 
 _PLACEMENT_TRIES = 1000
 
 
 @kernel
-def start_battle(battle: Record) -> None:
+def start_battle(battle: Battle) -> None:
     battle.round_number, battle.lost_energy = -1, 0.0
     for index in range(battle.tank_count):
         battle.tanks[index].box_x = battle.tanks[index].box_y = -BOX
 
 
 @kernel
-def start_round(battle: Record) -> None:
+def start_round(battle: Battle) -> None:
     battle.round_number += 1
     battle.time = battle.idle_turns = battle.apart_until = battle.died = 0
     battle.bullets_fired = battle.bullet_count = battle.ended_count = 0
@@ -40,7 +40,7 @@ def start_round(battle: Record) -> None:
 
 
 @inlined
-def _renew(battle: Record, tank: Record) -> None:
+def _renew(battle: Battle, tank: Tank) -> None:
     tank.energy = rules.START_ENERGY + rules.LEADER_BONUS * tank.leader
     tank.heat, tank.shells = rules.START_HEAT, battle.shells
     tank.velocity = tank.shot_power = tank.sweep = tank.gun_lead = 0.0
@@ -55,7 +55,7 @@ def _renew(battle: Record, tank: Record) -> None:
 
 
 @inlined
-def _place_at_random(battle: Record, tank: Record) -> None:
+def _place_at_random(battle: Battle, tank: Tank) -> None:
     for _ in range(_PLACEMENT_TRIES):
         x = BOX + random_uniform(battle) * (battle.width - 2 * BOX)
         y = BOX + random_uniform(battle) * (battle.height - 2 * BOX)
@@ -68,7 +68,7 @@ def _place_at_random(battle: Record, tank: Record) -> None:
 
 
 @inlined
-def place(tank: Record, x: float, y: float, heading: float) -> None:
+def place(tank: Tank, x: float, y: float, heading: float) -> None:
     """Only at the start of a round: the engine relies on tanks moving no faster than they can drive."""
     tank.x, tank.y = x, y
     tank.gun_heading = tank.radar_heading = heading
@@ -78,7 +78,7 @@ def place(tank: Record, x: float, y: float, heading: float) -> None:
 
 
 @inlined
-def play_turn(battle: Record) -> None:
+def play_turn(battle: Battle) -> None:
     """Carries out the standing orders. Scores count as they stand when `battle.decided` is first set."""
     time = battle.time = battle.time + 1
     battle.died = battle.ended_count = 0
