@@ -2,17 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from counterplay.core.compiling import cached_with
 from counterplay.core.errors import InputError, check_range, match_name
 from counterplay.core.intervals import mean_interval, ratio_interval
-
-
-def test_nothing_is_cached_where_our_folder_cannot_be_made(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    for root, expected in (("folder", True), ("file", False)):
-        monkeypatch.setenv("COUNTERPLAY_CACHE", str(tmp_path / root))
-        with cached_with("counterplay.core.streams") as can_cache:
-            assert can_cache == expected
 
 
 def test_a_means_interval_is_students():

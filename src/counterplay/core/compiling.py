@@ -16,7 +16,10 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import lower_builtin, register_jitable, type_callable
+
+from counterplay.core.caching import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A NumPy structured scalar; compiled code passes it by reference.
@@ -58,14 +61,32 @@ def _mark_caller(context: Any, builder: Any, *_: Any) -> Any:
 
 def shared(function: Function) -> Function:
     """A large `kernel` that several entries call. It is cached on disk too, so only the first compiles it."""
-    with cached_with(function.__module__) as can_cache:
-        return numba.njit(cache=can_cache, **KERNEL_OPTIONS, forceinline=False)(function)
+    return cached(function, **KERNEL_OPTIONS, forceinline=False)
 
 
 def entry(function: Function) -> Function:
     """For compiled code called from Python: cached on disk, and run without the GIL."""
-    with cached_with(function.__module__) as can_cache:
-        return numba.njit(cache=can_cache, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return cached(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+def cached(function: Callable[..., Any], **options: Any) -> Any:
+    """`numba.njit`, cached until the function's module or anything that it imports changes."""
+    compiled = numba.njit(function, **options)
+    compiled._cache = _cache_of(function, function.__module__)
+    return compiled
+
+
+def callback(function: Callable[..., Any], signature: Any, cached_with: str | None, **options: Any) -> Any:
+    """`numba.cfunc`, cached until the module `cached_with` or anything that it imports changes."""
+    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, options)
+    if cached_with:
+        compiled._cache = _cache_of(function, cached_with)
+    compiled.compile()
+    return compiled
+
+
+def _cache_of(function: Callable[..., Any], module: str) -> DiskCache:
+    return DiskCache(function, cache_root() / "kernels" / source_digest(module) / function.__module__)
 
 
 @contextmanager
@@ -93,6 +114,8 @@ def source_digest(module: str) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     reached = [module]
     for name in reached:
+        if name == DiskCache.__module__:  # It has no part in what is compiled.
+            continue
         source = _source_of(name)
         digest.update(source.encode())
         for origin, members in _OWN_IMPORT.findall(source):
