@@ -21,12 +21,14 @@ from counterplay.robocode.home import KEY_LENGTH, RELAY, Entrants, Team, furnish
 from counterplay.robocode.install import JDK_ADVICE, Install
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import Score
+from counterplay.tanks.play.battle_log import RoundLog, Shot, TankState
 
 PATIENCE_SECONDS = 30  # for one turn of one robot
 
 # One robot's part of a round's report. Scores run on through a battle.
 STANDING = record(score=Score.dtype, x="f8", y="f8", heading="f8")
-Report = tuple[int, int, np.ndarray]  # turns, the winning side or NOBODY, and a STANDING for each robot
+# Turns, the winning side or NOBODY, a STANDING for each robot, and the log.
+Report = tuple[int, int, np.ndarray, RoundLog]
 
 _DONE, _TURN, _ROUND, _WARNING, _FAILURE = range(5)
 _HEADER = struct.Struct("ii")
@@ -77,7 +79,11 @@ class Game:
             if kind != _ROUND:
                 raise InputError("The real game gave up the battle before its last round.")
             turns, winner = _OUTCOME.unpack_from(content)
-            yield int(turns), int(winner), np.frombuffer(content, STANDING, offset=_OUTCOME.size)
+            standings = np.frombuffer(content, STANDING, len(robots), _OUTCOME.size)
+            start = _OUTCOME.size + standings.nbytes
+            states = np.frombuffer(content, TankState.dtype, (int(turns) + 1) * len(robots), start)
+            shots = np.frombuffer(content, Shot.dtype, offset=start + states.nbytes)
+            yield int(turns), int(winner), standings, (states.reshape(-1, len(robots)), shots)
         self.receive()
 
     def send(self, content: bytes) -> None:

@@ -90,7 +90,7 @@ class Contest:
 
         def play_round() -> np.ndarray:
             result = np.zeros(1, ROUND)
-            result["turns"], result["winner"], standings = next(reports)
+            result["turns"], result["winner"], standings, _ = next(reports)
             for part in Score.dtype.names or ():
                 result["scores"][part][0, : len(so_far)] = standings["score"][part] - so_far[part]
             so_far[:] = standings["score"]

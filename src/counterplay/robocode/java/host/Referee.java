@@ -14,6 +14,7 @@ class Referee extends BattleAdaptor {
     private final int[] sides;
     private final BitSet relays;
     private int winner;
+    private Logbook logbook;
     int decidedTurn;
     ITurnSnapshot first, latest;
 
@@ -45,6 +46,8 @@ class Referee extends BattleAdaptor {
         Watchdog.noteTurn();
         first = latest = event.getStartSnapshot();
         decidedTurn = 0;
+        logbook = new Logbook();
+        logbook.note(first);
         names = Arrays.stream(first.getRobots()).map(IRobotSnapshot::getName).toList();
         if (names.size() != sides.length)
             Host.fail("The game could load only " + names + ". The rest may need a newer Java or Robocode.");
@@ -57,6 +60,7 @@ class Referee extends BattleAdaptor {
     @Override public void onTurnEnded(TurnEndedEvent event) {
         Watchdog.noteTurn();
         latest = event.getTurnSnapshot();
+        if (decidedTurn == 0) logbook.note(latest);
         int standing = 0;
         for (IRobotSnapshot robot : latest.getRobots()) {
             if (alive(robot)) standing |= 1 << sides[robot.getRobotIndex()];
@@ -70,11 +74,12 @@ class Referee extends BattleAdaptor {
         }
     }
 
-    /** Sends the length and the winner, then for each robot its scores so far and where it started. */
+    /** Sends the length and the winner, then for each robot its scores so far and where it started, then the log. */
     @Override public void onRoundEnded(RoundEndedEvent event) {
         if (decidedTurn == 0) Host.fail("A round ended with two sides alive. Border sentries are not supported.");
         Link.endRound();
-        ByteBuffer message = Pipe.message(Pipe.ROUND, Double.BYTES * (2 + sides.length * (SCORE_SIZE + START_SIZE)));
+        ByteBuffer message = Pipe.message(Pipe.ROUND,
+            Double.BYTES * (2 + sides.length * (SCORE_SIZE + START_SIZE)) + logbook.bytes());
         Pipe.put(message, decidedTurn, winner);
         for (IRobotSnapshot robot : latest.getRobots()) {
             IScoreSnapshot score = robot.getScoreSnapshot();
@@ -84,6 +89,7 @@ class Referee extends BattleAdaptor {
                 score.getTotalRammingKillBonus(), score.getTotalFirsts(), start.getX(), start.getY(),
                 start.getBodyHeading());
         }
+        logbook.write(message);
         Pipe.send(message);
     }
 
