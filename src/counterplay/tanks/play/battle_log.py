@@ -67,7 +67,7 @@ class BattleLog:
         cls, conditions: Conditions, names: Sequence[str], sides: Sequence[int], rounds: Sequence[RoundLog]
     ) -> "BattleLog":
         states, shots_by_round = zip(*rounds, strict=True)
-        shots, counts = np.concatenate(shots_by_round).view(Shot.dtype), [*map(len, shots_by_round)]
+        shots, counts = joined(shots_by_round), [*map(len, shots_by_round)]
         shots["round"] = np.repeat(np.arange(len(rounds)), counts)
         shots["victim"] += np.cumsum([0, *counts])[shots["round"]] * (shots["fate"] == ENDED_AT_BULLET)
         leaders = [
@@ -77,7 +77,7 @@ class BattleLog:
         return cls(
             *(conditions.width, conditions.height, conditions.rules),
             *(tuple(names), tuple(sides), tuple(leaders)),
-            np.concatenate(states).view(TankState.dtype),
+            joined(states),
             np.cumsum([0, *map(len, states)], dtype=np.int64),
             shots,
         )
@@ -85,6 +85,13 @@ class BattleLog:
     @property
     def rounds(self) -> int:
         return len(self.round_starts) - 1
+
+    def shots_and_hits(self) -> np.ndarray:
+        """[sides, 2]: the bullets that each side fired, and those of them that hit an enemy."""
+        sides, shots = np.array(self.sides), self.shots
+        shooters, struck = sides[shots["owner"]], shots["fate"] == ENDED_AT_TANK
+        hitters = shooters[struck][shooters[struck] != sides[shots["victim"][struck]]]
+        return np.column_stack([np.bincount(some, minlength=sides.max() + 1) for some in (shooters, hitters)])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {"format": FORMAT, "version": VERSION} | {name: getattr(self, name) for name in _HEADER}
@@ -171,6 +178,11 @@ class BattleLog:
 
 _HEADER = ("width", "height", "rules", "names", "sides", "leaders")
 _SHOT_FIELDS = Shot.dtype.names or ()
+
+
+def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Concatenates as bytes, because NumPy copies structured arrays field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def _within(values: np.ndarray, lowest: Any, highest: Any) -> bool:

@@ -12,9 +12,11 @@ from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Arenas
+from counterplay.tanks.play.battle_log import BattleLog, RoundLog
+from counterplay.tanks.play.logged import Logger
 from counterplay.tanks.play.rounds import play_rounds
 from counterplay.tanks.play.scoring import COLUMNS, POINTS, BattleResult, tally_rounds
-from counterplay.tanks.play.sides import Selector, Side
+from counterplay.tanks.play.sides import Selector, Side, tank_names
 
 BATTLE_ROUNDS = 10
 MAX_ROUNDS = 10_000_000
@@ -65,6 +67,24 @@ def play_match(
 
     picks = zip(*map_in_threads(play, range(0, len(tally), per_job), threads, stop), strict=True)
     return BattleResult([side.name for side in sides], tally, [np.sum(one, axis=0) for one in picks], battles)
+
+
+def play_logged(
+    sides: Sequence[Side], conditions: Conditions, rounds: int, seed: int = 0
+) -> tuple[BattleLog, np.ndarray]:
+    """The first battle of `play_match` from `seed`: its log, and a tally, [rounds, sides, columns]."""
+    [battle_seed] = match_seeds(seed, rounds, rounds).tolist()
+    arenas = Arenas([side.teams[0] for side in sides], conditions)
+    logger = Logger(arenas, battle_seed, rounds)
+    logs: list[RoundLog] = []
+
+    def play_round() -> np.ndarray:
+        result, log = logger.play_round()
+        logs.append(log)
+        return tally_rounds(result, arenas.sides)
+
+    tally = np.concatenate([*play_changing_sides(sides, arenas, battle_seed, rounds, play_round)])
+    return BattleLog.of_rounds(conditions, tank_names(sides), arenas.sides, logs), tally
 
 
 def _play_fixed_sides(

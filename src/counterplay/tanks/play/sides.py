@@ -25,6 +25,15 @@ class Side:
             )
 
 
+def tank_names(sides: Sequence[Side]) -> list[str]:
+    """A bot's or a Java robot's own name. Other tanks, and those of a line-up, go by their side's."""
+    return [
+        getattr(driver, "__name__", getattr(driver, "name", side.name)) if len(side.teams) == 1 else side.name
+        for side in sides
+        for driver in side.teams[0]
+    ]
+
+
 class Selector:
     """Chooses one side's team for each round of one battle."""
 
