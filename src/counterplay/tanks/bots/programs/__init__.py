@@ -17,4 +17,5 @@ SAMPLE_BOTS = PAPER_BOTS | UNSEEN_BOTS
 BOTS = {
     **SAMPLE_BOTS,
     **_bots("surfer", "Surfer"),
+    **_bots("riposte", "Riposte"),
 }

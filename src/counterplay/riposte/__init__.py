@@ -1,0 +1,1 @@
+"""Teaching Riposte's two predictors from battle logs."""

@@ -1,0 +1,147 @@
+"""A predictor in JAX, over a stretch of one battle at once. `tanks.brain.riposte.predictor` is its twin."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from counterplay.riposte.examples import Task
+from counterplay.tanks.brain.riposte import network as shape
+from counterplay.tanks.brain.riposte import salvo
+from counterplay.tanks.brain.riposte.bins import BINS, BINS_PER_FACTOR, WIDEST_FACTOR
+from counterplay.tanks.brain.riposte.network import CAPACITIES, CHANNELS, HEADS, KEY_SIZE, REAL_VISITS, TAPS
+
+Array = Any  # of NumPy or JAX
+Arrays = dict[str, Array]
+
+_MIDDLES = np.arange(BINS, dtype=np.float32) + 0.5
+_SHIFTS = np.stack([np.eye(BINS, k=TAPS // 2 - tap, dtype=np.float32) for tap in range(TAPS)])
+_KNOTS_TO_BINS = np.maximum(1 - abs(np.arange(shape.KNOTS)[:, None] - _MIDDLES / shape.BINS_PER_KNOT), 0)
+
+
+class Entries(NamedTuple):
+    features: Array  # [entries, FEATURES]
+    first: Array  # [entries], like the rest
+    end: Array
+    struck: Array
+    serial: Array  # from 1; padding comes after every real entry
+
+
+class Stretch(NamedTuple):
+    """Real waves in the order in which they passed, and the entries that they can look back on."""
+
+    sources: tuple[Entries, ...]
+    waves: Entries
+    known: Array  # [waves, SOURCES]
+    bullet: Array  # [waves]
+    seen: Array
+    hidden: Array  # [waves, BINS]
+
+
+def stretch_of(task: Task, start: int, waves: int, sizes: tuple[int, ...] = CAPACITIES) -> Stretch:
+    """`waves` from `start` on, with the last `sizes` entries of each source. Padding has `end` 0."""
+    queries = task.queries[start : start + waves]
+    sources = tuple(
+        _entries(rows, max(known - size, 0), known, size)
+        for rows, known, size in zip(task.entries, queries["known"].max(axis=0), sizes, strict=True)
+    )
+    fields = (_padded(queries[name], waves) for name in ("known", "bullet", "seen", "hidden"))
+    return Stretch(sources, _entries(task.entries[REAL_VISITS], start, start + waves, waves), *fields)
+
+
+def _entries(rows: np.ndarray, start: int, end: int, size: int) -> Entries:
+    fields = (_padded(rows[name][start:end], size) for name in ("features", "first", "end", "struck"))
+    return Entries(*fields, np.arange(start + 1, start + size + 1, dtype=np.float32))  # type: ignore[call-arg]
+
+
+def _padded(values: np.ndarray, size: int) -> np.ndarray:
+    padded = np.zeros((size, *values.shape[1:]), np.float32)
+    padded[: len(values)] = values
+    return padded
+
+
+def coverage(entries: Entries) -> Array:
+    return ((entries.first[:, None] < _MIDDLES) & (entries.end[:, None] > _MIDDLES)).astype(jnp.float32)
+
+
+def forecast(network: Arrays, stretch: Stretch, of_aim: bool) -> tuple[Array, Array]:
+    """Log-densities, [waves, BINS], after and before the gradient step that earlier outcomes call for."""
+    features = stretch.waves.features
+    hidden, keys = _embed(network, features)
+    outputs = _dense(network["output"], jax.nn.relu(_dense(network["second"], hidden)))
+    densities, trust = zip(*_attend(network, stretch, keys), strict=True)
+    kernels = jnp.einsum("ct,tij->cij", network["blurs"], _SHIFTS)
+    blurred = jnp.einsum("cqi,cij->qcj", jnp.repeat(jnp.stack(densities), 2, axis=0), kernels)
+    saturation = network["saturation"][:, None]
+    priors = outputs[:, CHANNELS:].reshape(-1, shape.PRIORS, shape.KNOTS) @ _KNOTS_TO_BINS
+    channels = jnp.concatenate(
+        [(1 + saturation) * blurred / (blurred + saturation), _marks(features), priors], 1
+    )
+
+    def combine(gains: Array) -> Array:
+        return jax.nn.log_softmax((gains[:, :, None] * channels).sum(axis=1))
+
+    gains = outputs[:, :CHANNELS] + jnp.stack(trust, axis=1) @ network["trusting"]
+    unadapted = combine(gains)
+    evidence = _mean_gradient(network, stretch, channels, jnp.exp(unadapted), of_aim)
+    return combine(gains + evidence @ network["adapting"]), unadapted
+
+
+def _dense(layer: Array, inputs: Array) -> Array:
+    return inputs @ layer[:-1] + layer[-1]
+
+
+def _embed(network: Arrays, features: Array) -> tuple[Array, Array]:
+    hidden = jax.nn.relu(_dense(network["first"], features))
+    keys = _dense(network["keying"], jnp.concatenate([features, hidden], axis=1))
+    return hidden, keys.reshape(-1, HEADS, KEY_SIZE + 1)
+
+
+def _attend(network: Arrays, stretch: Stretch, queries: Array) -> list[tuple[Array, Array]]:
+    stored, found = [_embed(network, entries.features)[1] for entries in stretch.sources], []
+    for head, source in enumerate(shape.HEAD_SOURCES):
+        entries, known = stretch.sources[source], stretch.known[:, source]
+        query, key = queries[:, head, :KEY_SIZE], stored[source][:, head, :KEY_SIZE]
+        salience = jnp.exp(jnp.clip(stored[source][:, head, KEY_SIZE], -6, 6))
+        salience *= jnp.where(entries.struck > 0, network["hit_salience"][head], 1)
+        # The whole of 1 + distance² + drift × age is one product of matrices, and so is 1 + fading × age.
+        drift, ages = network["drift"][head], (known - known[0], known[0] - entries.serial)
+        left = jnp.column_stack([-2 * query, 1 + (query**2).sum(1) + drift * ages[0], jnp.ones(len(query))])
+        right = jnp.column_stack([key, jnp.ones(len(key)), (key**2).sum(1) + drift * ages[1]])
+        mass = _weigh(left, right, network["fading"][head], *ages, salience, coverage(entries))
+        total, doubt = mass.sum(axis=1), network["doubt"][head]
+        found.append(((BINS * mass + doubt) / (total + doubt)[:, None], total / (total + doubt)))
+    return found
+
+
+def _weigh(
+    left: Array, right: Array, fading: Array, later: Array, earlier: Array, salience: Array, covered: Array
+) -> Array:
+    age = later[:, None] + earlier
+    square = jnp.maximum(left @ right.T, 1) ** 2
+    weights = jnp.where(age >= 0, 1 / (square * square * (1 + fading * abs(age))), 0)
+    return weights @ (salience[:, None] * covered)
+
+
+def _marks(features: Array) -> Array:
+    places = jnp.clip((features + WIDEST_FACTOR) * BINS_PER_FACTOR, 0, BINS)[:, :, None]
+    aims = places[:, (salvo.STALE_AIM, salvo.LINEAR_AIM, salvo.CIRCULAR_AIM), :]
+    aims = jnp.concatenate([jnp.full_like(aims[:, :1], BINS / 2), aims], axis=1)
+    inside = jnp.minimum(_MIDDLES - places[:, salvo.ESCAPE_BACK], places[:, salvo.ESCAPE_AHEAD] - _MIDDLES)
+    reach = jnp.clip(1 + inside / 6, 0, 1)
+    return jnp.concatenate(
+        [jnp.maximum(shape.MARK_HALF_WIDTH - abs(_MIDDLES - aims), 0), reach[:, None]], axis=1
+    )
+
+
+def _mean_gradient(network: Arrays, stretch: Stretch, channels: Array, density: Array, of_aim: bool) -> Array:
+    outcome = coverage(stretch.waves)
+    if of_aim:
+        bullet = stretch.bullet[:, None] + 0.5 == _MIDDLES
+        outcome = jnp.where(stretch.seen[:, None] > 0, bullet, stretch.hidden * density)
+    outcome /= outcome.sum(axis=1, keepdims=True) + 1e-6
+    gradients = ((outcome - density)[:, None] * channels).sum(axis=2)
+    age = stretch.known[:, REAL_VISITS, None] - stretch.waves.serial
+    weights = jnp.where(age >= 0, jnp.exp(abs(age) * np.log(shape.EVIDENCE_DECAY)), 0)
+    return weights @ gradients / (weights.sum(axis=1, keepdims=True) + network["patience"])
