@@ -1,6 +1,7 @@
 """Summaries, tables and the page, from made-up results whose right answers are known."""
 
 import csv
+import itertools
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import stats
 
 from counterplay import load_study, run_study
 from counterplay.study.folder import StudyFolder
+from counterplay.study.measures import Measures
 from counterplay.study.results import JobResult
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>$^$", "=1+1"
@@ -36,8 +38,8 @@ ranked = false
 TRUTH = {"PPO": (200, -50), MARKUP: (250, 10), FORMULA: (290, 10), "other": (500, 0)}
 
 
-def made_up(name, seed):
-    level, gain = TRUTH[name]
+def made_up(name, seed, gain=None):
+    level, gain = TRUTH[name][0], gain or TRUTH[name][1]
 
     def scores(rounds, offset):
         base = level * min(rounds / 900, 1) + offset + seed - 4
@@ -99,6 +101,19 @@ def test_an_entrys_figures(outcome):
     assert mwl["task_weights"]["Walls"]["mean"] == pytest.approx([0.5, 0.7])
     trained = ppo["tactics"]["trained"]
     assert trained["edge"]["behind"]["share"]["mean"] == 0.4 and trained["pincer"]["behind"]["share"] is None
+
+
+def test_a_seed_is_credited_by_the_other_seeds_alone(study_from):
+    study = study_from(STUDY)
+
+    def scores(entry, gains):
+        results = {seed: made_up("PPO", 4, gain) for seed, gain in enumerate(gains)}
+        return (Measures(study, study.entries[entry], results).by_seed["score"] - 200).tolist()
+
+    assert scores(0, [30, -10, -10]) == [0, -10, -10]
+    assert (scores(0, [30]), scores(1, [-30])) == ([0], [-30])
+    # Where adapting makes no difference, the choice adds nothing: the better mean would add 3.75.
+    assert np.mean([scores(0, gains) for gains in itertools.product([-20, 20], repeat=4)]) == 0
 
 
 def test_an_unranked_entry_neither_joins_nor_shortens_the_tests(outcome):

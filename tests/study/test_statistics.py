@@ -1,11 +1,13 @@
 import itertools
 import math
+import re
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from counterplay.core.intervals import Estimate
+from counterplay.study.comparison import _findings
 from counterplay.study.statistics import (
     groups_alike,
     holm,
@@ -55,6 +57,22 @@ def test_random_scores_agree_with_scipy_and_with_counting_signs():
         assert pair["p"] == pytest.approx(np.mean(abs(signs @ ranks) >= abs(np.sign(first - second) @ ranks)))
         interval = stats.ttest_rel(first, second).confidence_interval()
         assert (pair["difference"]["low"], pair["difference"]["high"]) == pytest.approx(tuple(interval))
+
+
+def test_tied_differences_still_give_the_exact_p():
+    gaps = np.array([1.0, 1, 1, 2, 2, 3, -1, 4, 0])
+    ranks, signs = stats.rankdata(abs(gaps[:8])), np.array(list(itertools.product([-1, 1], repeat=8)))
+    (pair,) = rank_tests("ab", np.c_[gaps, 0 * gaps])["pairs"]
+    assert pair["p"] == pytest.approx(np.mean(abs(signs @ ranks) >= np.sign(gaps[:8]) @ ranks))
+
+
+def test_who_beats_whom_follows_the_pair_and_not_the_mean_ranks():
+    noise = np.random.default_rng(0).random((30, 5))
+    tests = rank_tests("ABCDE", noise + ([[400, 420, 300, 300, 300]] * 23 + [[402, 398, 400, 400, 400]] * 7))
+    assert next(iter(tests["mean_ranks"])) == "A" and ["A", "B"] not in tests["groups"]
+    assert [tests["pairs"][0][key] for key in ("first", "second", "significant")] == ["B", "A", True]
+    assert tests["pairs"][0]["difference"]["mean"] > 0
+    assert re.search(r"It beats [CDE, ]+\. Seed for seed, it loses to B\.", _findings(tests))
 
 
 def test_identical_entries_do_not_differ():

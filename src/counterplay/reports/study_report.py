@@ -121,8 +121,8 @@ def _results(summary: Summary) -> Markup:
         table(["Entry", "Adapts by", "Credited", "Unadapted", "Adapted", "Gain"], adapting, labels=3),
         note(
             "The scored rounds are also played unadapted: with the stored weights, and memory wiped before "
-            "each round. Each entry is credited with whichever has the higher mean over its seeds, so that "
-            "adapting never weakens it. The worst opponent is each seed's own."
+            "each round. Each seed is credited with whichever did better on the entry's other seeds, so that "
+            "the choice is not made on the battles reported. The worst opponent is each seed's own."
         ),
     )
 

@@ -77,9 +77,11 @@ def _findings(tests: dict[str, Any]) -> str:
     if not differing:
         return f"No two entries differ at the {LEVEL} level. That does not show that they are equal."
     beaten = [pair["second"] for pair in differing if pair["first"] == best]
-    level = [pair["second"] for pair in pairs if pair["first"] == best and not pair["significant"]]
+    ahead = [pair["first"] for pair in differing if pair["second"] == best]
+    level = [name for name in tests["mean_ranks"] if name not in (best, *beaten, *ahead)]
     sentences = [f"{best} has the best mean rank."]
     sentences += [f"It beats {', '.join(beaten)}."] if beaten else []
+    sentences += [f"Seed for seed, it loses to {', '.join(ahead)}."] if ahead else []
     sentences += [f"It cannot be told apart from {', '.join(level)}."] if level else []
     return " ".join(
         [*sentences, f"Pairs that differ at the {LEVEL} level: {len(differing)} of {len(pairs)}."]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from counterplay.study.definition import Entry, Study
+from counterplay.study.examination import means_of_adapting
 from counterplay.study.results import JobResult
 from counterplay.study.schedule import converged_checkpoints, converged_periods
 
@@ -19,13 +20,21 @@ class Measures:
         self.periods = np.array([result.periods for result in results.values()])
 
     @cached_property
-    def credited(self) -> dict[int, str]:
-        """At each checkpoint, the mode with the higher mean over seeds. The converged ones choose as one."""
+    def credited(self) -> dict[int, dict[int, str]]:
+        """By checkpoint and seed: the mode that did better on the other seeds, whose battles are others.
+
+        The converged checkpoints choose as one. With nothing to go by, only a method made to adapt does.
+        """
+        fine_tunes = means_of_adapting(self.entry.settings) == "PPO fine-tuning"
         chosen = {}
         for checkpoint in self.study.checkpoints:
             group = self.converged if checkpoint in self.converged else [checkpoint]
-            means = {mode: self.scores(group, self.study.opponents, mode).mean() for mode in MODES}
-            chosen[checkpoint] = max(MODES, key=means.__getitem__)
+            adapted, unadapted = (self.scores(group, self.study.opponents, mode) for mode in MODES)
+            gains = (adapted - unadapted).mean(axis=(1, 2))
+            chosen[checkpoint] = {
+                seed: "adapted" if gain > 0 or (gain == 0 and not fine_tunes) else "unadapted"
+                for seed, gain in zip(self.seeds, gains.sum() - gains, strict=True)
+            }
         return chosen
 
     def scores(
@@ -37,9 +46,10 @@ class Measures:
     ) -> np.ndarray:
         """[seeds, checkpoints, opponents], in the credited mode unless another is given."""
         values = [
-            getattr(getattr(result.checkpoints[checkpoint][name], mode or self.credited[checkpoint]), measure)
-            for result in self.results.values()
+            getattr(getattr(scores[name], mode or self.credited[checkpoint][seed]), measure)
+            for seed, result in self.results.items()
             for checkpoint in checkpoints
+            for scores in [result.checkpoints[checkpoint]]
             for name in opponents
         ]
         return np.reshape(values, (len(self.seeds), len(checkpoints), len(opponents)))

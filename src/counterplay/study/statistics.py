@@ -38,11 +38,17 @@ def seeds_needed(entries: int) -> int:
 
 
 def rank_tests(names: Sequence[str], scores: np.ndarray) -> dict[str, Any]:
-    """`scores` is [seeds, entries], higher being better. Pairs differ only if Friedman's test rejects."""
+    """`scores` is [seeds, entries], higher being better. Pairs differ only if Friedman's test rejects.
+
+    A pair's `first` is the one that Wilcoxon's test favours, which need not have the better mean rank.
+    """
     ranks = dict(zip(names, stats.rankdata(-scores, axis=1).mean(axis=0).tolist(), strict=True))
     order = sorted(names, key=ranks.__getitem__)
     columns, friedman = dict(zip(names, scores.T, strict=True)), _friedman(scores)
-    gaps = {pair: columns[pair[0]] - columns[pair[1]] for pair in itertools.combinations(order, 2)}
+    gaps: dict[tuple[str, str], np.ndarray] = {}
+    for first, second in itertools.combinations(order, 2):
+        gap = columns[first] - columns[second]
+        gaps |= {(first, second): gap} if _signed_rank_sum(gap) >= 0 else {(second, first): -gap}
     plain = [float(stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()]
     rejected = friedman is None or friedman["p"] < LEVEL
     pairs = [
@@ -57,6 +63,7 @@ def rank_tests(names: Sequence[str], scores: np.ndarray) -> dict[str, Any]:
         for ((first, second), gap), p, adjusted in zip(gaps.items(), plain, holm(plain).tolist(), strict=True)
     ]
     differing = {(pair["first"], pair["second"]) for pair in pairs if pair["significant"]}
+    differing |= {(second, first) for first, second in differing}
     return {
         "mean_ranks": {name: ranks[name] for name in order},
         "friedman": friedman,
@@ -119,6 +126,11 @@ def _crossings(target: float, checkpoints: Sequence[int], curves: np.ndarray) ->
     rise = curves[rows, after] - curves[rows, before]
     share = (target - curves[rows, before]) / np.where(rise > 0, rise, 1)
     return np.where(reached.any(axis=1), points[before] + share * (points[after] - points[before]), np.inf)
+
+
+def _signed_rank_sum(gaps: np.ndarray) -> float:
+    unequal = gaps[gaps != 0]
+    return float(np.sign(unequal) @ stats.rankdata(abs(unequal)))
 
 
 def _friedman(scores: np.ndarray) -> dict[str, float] | None:

@@ -68,6 +68,7 @@ def _entry(one: Measures) -> dict[str, Any]:
         "method": settings.method,
         "episodes": study.rounds,
     }
+    credited = set(one.credited[study.rounds].values())
     return {
         "name": one.entry.name,
         "method": settings.method,
@@ -77,7 +78,7 @@ def _entry(one: Measures) -> dict[str, Any]:
             key: value for key, value in settings.model_dump(mode="json").items() if value != usual[key]
         },
         "adapts_by": means_of_adapting(settings),
-        "credited": one.credited[study.rounds],
+        "credited": credited.pop() if len(credited) == 1 else "either",
         **{
             name: None
             if values is None

@@ -48,8 +48,9 @@ class LocalWorkers(ThreadPoolExecutor):
         super().shutdown(wait=False, cancel_futures=True)
         with self._changing:
             self._stopped = True
+        idle = list(self._idle.queue)
         for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+            pool.shutdown(kill_workers=pool not in idle)
         super().shutdown(wait)
 
     def _run(self, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
