@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from counterplay.cli.streams import tolerate_any_encoding
 from counterplay.core.errors import InputError, match_name
 
 COMMANDS = {
@@ -21,6 +22,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    tolerate_any_encoding()
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or given[0] in ("-h", "--help"):
         print("usage: counterplay COMMAND [--help]\n\nLearn to beat opponents that adapt to you.\n")
