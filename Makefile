@@ -9,7 +9,7 @@ CHECKED_PYTEST := NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -W error::pytest.PytestUnrai
 # Each fuzzer's seconds.
 STRESS ?= 180
 
-.PHONY: run test test-bounds stress lint
+.PHONY: run test test-bounds test-wheel stress lint
 
 run: .venv/.installed
 	$(BIN)/counterplay train
@@ -19,6 +19,15 @@ test: .venv/.installed-dev
 
 test-bounds: .venv/.installed-dev
 	$(CHECKED_PYTEST) -n 2 --dist loadfile $(KERNEL_TESTS)
+
+# As a user has it: from the wheel, without the dev extra, and with no other program on the PATH.
+test-wheel: .venv/.installed-dev
+	set -e; plain=$$(mktemp -d); trap 'rm -rf $$plain' EXIT; \
+	$(PYTHON) -m venv --without-pip $$plain; \
+	$(BIN)/pip --python $$plain/bin/python install --quiet --no-compile .; \
+	cp tests/stress/study.toml $$plain; cd $$plain; \
+	timeout 300 env PATH= bin/counterplay train --method ppo --rounds 100 --out run; \
+	timeout 300 env PATH= bin/counterplay study study.toml --seeds 1 --out study
 
 stress: .venv/.installed-dev
 	STRESS=$(STRESS) $(CHECKED_PYTEST) -n 2 -rP tests/stress
