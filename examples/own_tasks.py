@@ -33,7 +33,8 @@ class Boat(gymnasium.Env):
 
 
 def main() -> None:
-    tasks = GymnasiumTasks(Boat)  # Or lasting tasks: {"calm": make_calm, "stormy": make_stormy}
+    # Or lasting tasks: {"calm": make_calm, "stormy": make_stormy}
+    tasks = GymnasiumTasks(Boat, episodes_in_a_row=1)  # A boat keeps nothing from one episode to the next.
     settings = LearnSettings(
         method="maml",
         episodes=16_000,

@@ -41,13 +41,18 @@ def collect(tasks, episodes, seed=0):
 )
 def test_actions_cover_the_space_and_a_step_limit_is_a_truncation(space, spec, lowest, highest):
     seen = []
-    tasks = GymnasiumTasks(lambda seed: Counter(space, seen), max_steps=3)
+    tasks = GymnasiumTasks(lambda seed: Counter(space, seen), max_steps=3, episodes_in_a_row=1)
     batch = collect(tasks, 70)
     assert (tasks.spec, tasks.names) == (spec, [])
     assert all(space.contains(action) for action in seen)
     assert (np.min(seen), np.max(seen)) == (lowest, highest)
     assert batch.observations[:, 0].tolist() == [0, 1, 2] * 70
     assert batch.truncated.all() and (batch.final_observations == 3).all()
+
+
+def test_an_environment_keeps_what_it_remembers_through_its_episodes_in_a_row():
+    batch = collect(GymnasiumTasks(lambda seed: Counter(spaces.Discrete(2), []), max_steps=2), 25)
+    assert batch.observations[:, 0].tolist() == [*range(20), *range(20), *range(10)]
 
 
 def test_a_seed_fixes_the_episodes_and_a_fall_is_no_truncation():

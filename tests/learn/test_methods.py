@@ -197,3 +197,15 @@ print(compiled(jax.numpy.sin, ())(np.ones(2)).device.id, jax.numpy.ones(2).devic
 
 def test_learning_keeps_to_its_own_device_and_leaves_the_callers():
     assert subprocess.check_output([sys.executable, "-c", TWO_DEVICES]).split() == [b"0", b"1"]
+
+
+def test_a_game_that_drops_the_biases_is_noticed_once_they_matter(doors):
+    class Unbiased(doors):
+        def play(self, request):
+            zeroed = {name: array * (name[0] != "b") for name, array in request.parameters.items()}
+            return super().play(request._replace(parameters=zeroed))
+
+    learner = make_learner(Unbiased(), LearnSettings(hidden_sizes=(16,)))
+    state, _ = learner.step(learner.start())
+    with pytest.raises(InputError, match="differ by"):
+        learner.step(state)

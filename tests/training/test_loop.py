@@ -227,3 +227,29 @@ def test_the_stored_sample_opens_without_jax():
 def test_the_stored_sample_resumes(tmp_path):
     run = train(shutil.copytree(SAMPLE, tmp_path / "run"), method="mwl-maml", keep_policies=0)
     assert run.metrics()[:2] == RunFolder(SAMPLE).metrics() and run.metrics()[-1]["episodes"] == 45
+
+
+FORKED = """
+import os, signal, sys
+import jax
+jax.numpy.ones(2).sum().block_until_ready()
+from counterplay.learn import LearnSettings, navigation
+from counterplay.training.loop import train_tasks
+for started_by in ("the caller", "counterplay"):
+    if not os.fork():
+        signal.alarm(60)
+        try:
+            train_tasks(navigation.Navigation(), LearnSettings(episodes=4), sys.argv[1])
+        except ValueError as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.wait()
+    import counterplay.learn.device
+counterplay.learn.device.refuse_after_fork()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Needs fork.")
+def test_training_in_a_child_forked_from_jax_raises_at_once(tmp_path):
+    said = subprocess.check_output([sys.executable, "-W", "ignore", "-c", FORKED, tmp_path], text=True)
+    assert said.count("before this process was forked") == 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from counterplay.core.errors import InputError
-from counterplay.learn.network import _log_probabilities, initial_parameters, outputs_of
+from counterplay.learn.network import _log_probabilities, check_played_by, initial_parameters, outputs_of
 from counterplay.learn.tasks import Request
 from counterplay.training.settings import TrainSettings
 from counterplay.training.tank_tasks import TankTasks
@@ -23,6 +23,17 @@ def test_the_compiled_policy_is_the_learners_policy(changes):
     spec, parameters, batch = collect(2, **changes)
     expected = _log_probabilities(parameters, spec, outputs_of(parameters, batch.observations), batch.actions)
     assert batch.log_probabilities == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("controls", ["tactical", "raw"])
+def test_even_an_untrained_policy_played_wrongly_is_noticed(controls):
+    tasks = TankTasks(TrainSettings(opponents=["SpinBot"], controls=controls))
+    parameters = initial_parameters(tasks.spec)
+    (batch,) = tasks.collect([Request(0, parameters, 1, 5)])
+    check_played_by(parameters, tasks.spec, batch)
+    for fault in ({"w1": parameters["w1"].T}, {"w2": parameters["w2"] * 1.1}):
+        with pytest.raises(InputError, match="differ by"):
+            check_played_by(parameters | fault, tasks.spec, batch)
 
 
 def test_choices_are_drawn_as_often_as_the_policy_says():

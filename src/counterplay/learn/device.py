@@ -6,10 +6,15 @@ that varies, so a resumed run would not end as an unbroken one does.
 
 import functools
 import os
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import jax
+import psutil
+from jax._src.xla_bridge import backends_are_initialized
+
+from counterplay.core.errors import InputError
 
 
 def _start_jax() -> Any:
@@ -23,7 +28,18 @@ def _start_jax() -> Any:
             del os.environ["PJRT_NPROC"]
 
 
+# A fork leaves JAX's threads behind. If the caller's own JAX began before one, only Python's are running.
+_LOST_ITS_THREADS = backends_are_initialized() and psutil.Process().num_threads() <= threading.active_count()
+_STARTED_IN = None if _LOST_ITS_THREADS else os.getpid()
 _DEVICE = _start_jax()
+
+
+def refuse_after_fork() -> None:
+    if os.getpid() != _STARTED_IN:
+        raise InputError(
+            "JAX was started before this process was forked, and would hang in it. Fork before anything "
+            "trains, or start processes with multiprocessing.get_context('spawn')."
+        )
 
 
 def compiled(function: Callable[..., Any], static_argnums: tuple[int, ...] = (0,)) -> Callable[..., Any]:
@@ -33,6 +49,7 @@ def compiled(function: Callable[..., Any], static_argnums: tuple[int, ...] = (0,
 
     @functools.wraps(function)
     def on_device(*arguments: Any) -> Any:
+        refuse_after_fork()
         with jax.default_device(_DEVICE):
             return jitted(*arguments)
 

@@ -11,19 +11,26 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core.errors import InputError, check_range
+from counterplay.core.whole_numbers import as_whole
 from counterplay.learn.network import act
 from counterplay.learn.tasks import Batch, Request, Spec
 
 MOST_SIDE_BY_SIDE = 64
+EPISODES_IN_A_ROW = 10
 
 
 @dataclass
 class _Episode:
+    number: int
     environment: gymnasium.Env
     observation: np.ndarray
     steps: list[tuple[np.ndarray, np.ndarray, float, float]] = field(default_factory=list)
     terminated: bool = False
     truncated: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        return self.terminated or self.truncated
 
 
 class GymnasiumTasks:
@@ -32,12 +39,17 @@ class GymnasiumTasks:
     Each `make` returns a new environment, or is its registered id. All must have the same spaces:
     any observations that Gymnasium can flatten, and Discrete, MultiDiscrete or Box actions. Where a Box has
     bounds, the policy's -1 to 1 is stretched over them and clipped. Episodes are truncated at `max_steps`.
+
+    An environment is seeded once and then plays `episodes_in_a_row`, so whatever it remembers between them
+    builds up. The default is its `metadata["episodes_in_a_row"]`, or else 10. If it remembers nothing, 1 is
+    faster, as more environments then share each pass through the policy.
     """
 
     def __init__(
         self,
         environments: Mapping[str, str | Callable[[], gymnasium.Env]] | Callable[[int], gymnasium.Env],
         max_steps: int = 10_000,
+        episodes_in_a_row: int | None = None,
     ) -> None:
         check_range("max_steps", max_steps, 1, 10**7)
         self._environments, self._max_steps = environments, max_steps
@@ -46,6 +58,9 @@ class GymnasiumTasks:
             raise InputError('Give {"name": environment, ...}, or a function from a seed to an environment.')
         with self._make(0) as first:
             self._observation_space, self._action_space = first.observation_space, first.action_space
+            if episodes_in_a_row is None:
+                episodes_in_a_row = first.metadata.get("episodes_in_a_row", EPISODES_IN_A_ROW)
+        self._in_a_row = as_whole("episodes_in_a_row", episodes_in_a_row, 1, 10**9)
         if not self._observation_space.is_np_flattenable:
             raise InputError(f"Observations must have a fixed size, unlike {self._observation_space}.")
         self.spec = _spec(spaces.flatdim(self._observation_space), self._action_space)
@@ -62,8 +77,9 @@ class GymnasiumTasks:
 
     def _collect(self, request: Request) -> Batch:
         random, episodes = np.random.default_rng(request.seed), []
-        for start in range(0, request.episodes, MOST_SIDE_BY_SIDE):
-            episodes += self._play(request, min(MOST_SIDE_BY_SIDE, request.episodes - start), random)
+        at_once = MOST_SIDE_BY_SIDE * self._in_a_row
+        for start in range(0, request.episodes, at_once):
+            episodes += self._play(request, min(at_once, request.episodes - start), random)
         steps = itertools.chain.from_iterable(episode.steps for episode in episodes)
         observations, actions, log_probabilities, rewards = (
             np.array(column, np.float32) for column in zip(*steps, strict=True)
@@ -84,12 +100,17 @@ class GymnasiumTasks:
     def _play(self, request: Request, count: int, random: np.random.Generator) -> list[_Episode]:
         """Side by side to share the policy's passes, in new environments that remember no other request."""
         with ExitStack() as stack:
-            episodes = []
-            for _ in range(count):
-                environment = stack.enter_context(self._make(request.task))
-                observation, _ = environment.reset(seed=int(random.integers(2**31)))
-                episodes.append(_Episode(environment, self._flatten(observation)))
-            running = episodes
+            episodes: dict[int, _Episode] = {}
+
+            def begin(number: int, environment: gymnasium.Env, seed: int | None) -> _Episode:
+                observation, _ = environment.reset(seed=seed)
+                episodes[number] = _Episode(number, environment, self._flatten(observation))
+                return episodes[number]
+
+            running = [
+                begin(number, stack.enter_context(self._make(request.task)), int(random.integers(2**31)))
+                for number in range(0, count, self._in_a_row)
+            ]
             while running:
                 observations = np.array([episode.observation for episode in running])
                 actions, log_probabilities = act(request.parameters, self.spec, observations, random)
@@ -100,8 +121,12 @@ class GymnasiumTasks:
                     episode.steps.append((episode.observation, action, log_probability, float(reward)))
                     episode.observation = self._flatten(observation)
                     episode.truncated = truncated or len(episode.steps) == self._max_steps
-                running = [episode for episode in running if not (episode.terminated or episode.truncated)]
-        return episodes
+                over = [episode for episode in running if episode.is_over]
+                running = [episode for episode in running if not episode.is_over]
+                for episode in over:
+                    if (following := episode.number + 1) < count and following % self._in_a_row:
+                        running.append(begin(following, episode.environment, None))
+        return [episodes[number] for number in range(count)]
 
     def _make(self, task: int) -> gymnasium.Env:
         if not isinstance(self._environments, Mapping):

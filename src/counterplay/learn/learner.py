@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from counterplay.core.errors import InputError
+from counterplay.learn.device import refuse_after_fork
 from counterplay.learn.network import Network, initial_parameters
 from counterplay.learn.objective import Coefficients, new_optimiser
 from counterplay.learn.settings import METHODS, LearnSettings
@@ -20,6 +21,7 @@ class Learner(ABC):
     """A learner keeps nothing between updates: whatever must last is in the State."""
 
     def __init__(self, tasks: Tasks, settings: LearnSettings) -> None:
+        refuse_after_fork()
         if len(set(tasks.names)) < len(tasks.names):
             raise InputError(f"Each task needs a name of its own, not {', '.join(tasks.names)}.")
         self.tasks, self.settings = tasks, settings

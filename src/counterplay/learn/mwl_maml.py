@@ -126,5 +126,5 @@ def through_softmax(weights: np.ndarray, slopes: np.ndarray) -> np.ndarray:
 
 def _relative(log_weights: np.ndarray) -> np.ndarray:
     """Weights with a mean of 1; exactly 1 when they are equal."""
-    odds = np.exp(log_weights - log_weights.max())
-    return odds / odds.mean()
+    unnormalised = np.exp(log_weights - log_weights.max())
+    return unnormalised / unnormalised.mean()

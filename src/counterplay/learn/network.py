@@ -19,6 +19,7 @@ from counterplay.learn.tasks import Batch, Parameters, Spec
 
 HALF_LOG_TAU = 0.5 * math.log(math.tau)
 CHECKED_SAMPLES = 256
+_ROUNDING = 2e-5
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,17 @@ def check_played_by(parameters: Parameters, spec: Spec, batch: Batch) -> None:
         raise InputError(f"Batch.actions must count from 0 within heads of {spec.choices} choices.")
     first = slice(CHECKED_SAMPLES)
     outputs = outputs_of(parameters, batch.observations[first])
-    expected = _log_probabilities(parameters, spec, outputs, batch.actions[first])
-    if (error := np.abs(expected - batch.log_probabilities[first]).mean()) > 0.05:
+    expected, unweighted = (
+        _log_probabilities(parameters, spec, some, batch.actions[first]) for some in (outputs, 0 * outputs)
+    )
+    # An untrained network's outputs are near 0, so the error is judged beside the difference that they make.
+    allowed = min(
+        0.05, _ROUNDING * (1 + np.abs(expected).mean()) + 0.02 * np.abs(expected - unweighted).mean()
+    )
+    if (error := np.abs(expected - batch.log_probabilities[first]).mean()) > allowed:
         raise InputError(
-            f"Batch.log_probabilities differ by {error:.2f} from the policy's own. "
-            "Report each action as it was drawn, before any clipping or scaling."
+            f"Batch.log_probabilities differ by {error:.2g} from the policy's own. Play the request's "
+            "parameters in 32-bit floats, and report each action as drawn, before any clipping or scaling."
         )
 
 

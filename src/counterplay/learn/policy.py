@@ -35,13 +35,15 @@ def assess(network: Network, vector: jax.Array, observations: jax.Array, actions
     outputs, values = forward(network, vector, observations)
     if network.spec.continuous:
         log_std = network.unflatten(vector)["log_std"]
-        surprise = 0.5 * jnp.square((actions - outputs) * jnp.exp(-log_std)).sum(axis=1)
-        spread = (log_std + HALF_LOG_TAU).sum()
-        return Assessment(-surprise - spread, jnp.full_like(values, spread + len(log_std) / 2), values)
+        log_unnormalised = -0.5 * jnp.square((actions - outputs) * jnp.exp(-log_std)).sum(axis=1)
+        log_normaliser = (log_std + HALF_LOG_TAU).sum()
+        entropies = jnp.full_like(values, log_normaliser + len(log_std) / 2)
+        return Assessment(log_unnormalised - log_normaliser, entropies, values)
     heads = _Heads.of(network, outputs)
     place_in_head = np.concatenate([np.arange(count, dtype=np.float32) for count in network.spec.choices])
     chosen = jnp.where(actions @ heads.membership.T == place_in_head, heads.logits, 0).sum(axis=1)
-    return Assessment(chosen - heads.log_total, heads.log_total - heads.expectation(heads.logits), values)
+    log_normaliser = heads.log_normaliser
+    return Assessment(chosen - log_normaliser, log_normaliser - heads.expectation(heads.logits), values)
 
 
 def divergences(network: Network, old: jax.Array, new: jax.Array, observations: jax.Array) -> jax.Array:
@@ -49,10 +51,10 @@ def divergences(network: Network, old: jax.Array, new: jax.Array, observations: 
     before, after = (forward(network, vector, observations)[0] for vector in (old, new))
     if network.spec.continuous:
         old_log_std, new_log_std = (network.unflatten(vector)["log_std"] for vector in (old, new))
-        spread = (jnp.exp(2 * old_log_std) + jnp.square(after - before)) * jnp.exp(-2 * new_log_std)
-        return (new_log_std - old_log_std + (spread - 1) / 2).sum(axis=1)
+        second_moment = jnp.exp(2 * old_log_std) + jnp.square(after - before)  # About the new mean.
+        return (new_log_std - old_log_std + (second_moment * jnp.exp(-2 * new_log_std) - 1) / 2).sum(axis=1)
     first, second = _Heads.of(network, before), _Heads.of(network, after)
-    return first.expectation(first.logits - second.logits) - first.log_total + second.log_total
+    return first.expectation(first.logits - second.logits) - first.log_normaliser + second.log_normaliser
 
 
 class _Heads(NamedTuple):
@@ -60,8 +62,8 @@ class _Heads(NamedTuple):
 
     membership: np.ndarray  # [logits, heads]
     logits: jax.Array  # [samples, logits], shifted so that each head's largest is 0
-    odds: jax.Array  # [samples, logits]
-    totals: jax.Array  # [samples, heads]
+    exp_logits: jax.Array  # [samples, logits]
+    normalisers: jax.Array  # [samples, heads]
 
     @classmethod
     def of(cls, network: Network, outputs: jax.Array) -> "_Heads":
@@ -69,16 +71,16 @@ class _Heads(NamedTuple):
         membership = np.repeat(np.eye(len(choices), dtype=np.float32), choices, axis=0)
         parts = jnp.split(jax.lax.stop_gradient(outputs), np.cumsum(choices)[:-1], axis=1)
         logits = outputs - jnp.stack([part.max(axis=1) for part in parts], axis=1) @ membership.T
-        odds = jnp.exp(logits)
-        return cls(membership, logits, odds, odds @ membership)
+        exp_logits = jnp.exp(logits)
+        return cls(membership, logits, exp_logits, exp_logits @ membership)
 
     @property
-    def log_total(self) -> jax.Array:
-        return jnp.log(self.totals).sum(axis=1)
+    def log_normaliser(self) -> jax.Array:
+        return jnp.log(self.normalisers).sum(axis=1)
 
     def expectation(self, quantity: jax.Array) -> jax.Array:
         """Summed over the heads."""
-        return ((self.odds * quantity) @ self.membership / self.totals).sum(axis=1)
+        return ((self.exp_logits * quantity) @ self.membership / self.normalisers).sum(axis=1)
 
 
 def values_of(network: Network, vector: np.ndarray, observations: np.ndarray) -> np.ndarray:

@@ -47,7 +47,8 @@ class Update:
         random = self.random(f"play {phase}")
         requests = [Request(*order, seed=int(random.integers(2**63))) for order in orders]
         batches = collect_checked(self.tasks, requests)
-        if self.index == 0 and requests:
+        # At updates 0, 1, 2, 4, 8 and so on, since a fault in a bias shows only once learning has moved it.
+        if self.index.bit_count() <= 1 and requests:
             check_played_by(requests[0].parameters, self.tasks.spec, batches[0])
         for request, batch in zip(requests, batches, strict=True):
             statistics = {"return": batch.episode_returns(request.episodes), **batch.statistics}

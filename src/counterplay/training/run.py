@@ -1,6 +1,7 @@
 """A trained tank team, read from its run folder. Needs no JAX."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,8 @@ from counterplay.learn.network import act
 from counterplay.learn.tasks import Spec
 from counterplay.tanks.brain.pilot.policy import Controls, Policy
 from counterplay.tanks.brain.pilot.state import SIZE_WITH_MEMORY
+from counterplay.tanks.engine.setup import Conditions
+from counterplay.tanks.environments import origins
 from counterplay.training.folder import RunFolder
 from counterplay.training.settings import TrainSettings
 
@@ -68,10 +71,45 @@ class Run:
             )
         if not np.isfinite(seen).all():
             raise InputError("The observation holds NaN or infinity.")
-        rows = seen.reshape(-1, seen.shape[-1])[:, : spec.observation_size]
+        rows = seen.reshape(-1, seen.shape[-1])
+        if len(rows):
+            self._check_source(rows[0])
+        rows = rows[:, : spec.observation_size]
         actions, _ = act(dict(self.policy.parameters), spec, rows, random or self._random)
         actions = actions.astype(np.int64) if spec.choices else actions.clip(-1, 1)
         return actions.reshape(*seen.shape[:-1], spec.action_size)
+
+    def _check_source(self, observation: np.ndarray) -> None:
+        """Other controls give an action another meaning. Other rules or another field are a fair test."""
+        own, trained_for = self.policy.controls, self._conditions
+
+        def has_our_controls(source: origins.Source) -> bool:
+            return (source.controls.level, source.controls.period) == (own.level, own.period)
+
+        def suits(source: origins.Source) -> bool:
+            return has_our_controls(source) and source.conditions == trained_for
+
+        if all(map(suits, sources := origins.live_sources())):
+            return
+        givers = [source for source in sources if origins.has_given(source, observation)]
+        if givers and not any(map(has_our_controls, givers)):
+            theirs = givers[0].controls
+            raise InputError(
+                f"{self.path} was trained with controls={own.level!r} and period={own.period}, but this "
+                f"observation is from an environment with controls={theirs.level!r} and "
+                f"period={theirs.period}. Give the environment the run's own."
+            )
+        if givers and not any(map(suits, givers)):
+            played = givers[0].conditions
+            warnings.warn(
+                f"{self.path} was trained for {self.settings.rules} rules on {self.settings.field}, and is "
+                f"acting under {played.rules} rules on {played.width}x{played.height}.",
+                stacklevel=3,
+            )
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return self.settings.conditions
 
     @cached_property
     def _random(self) -> np.random.Generator:

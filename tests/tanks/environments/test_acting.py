@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import counterplay
+from counterplay.learn import Request, initial_parameters
+from counterplay.learn.gymnasium_tasks import GymnasiumTasks
 from counterplay.tanks import parallel_env
 
 ID = "counterplay/Tanks-v0"
@@ -44,6 +46,32 @@ def test_only_a_run_with_memory_needs_it(runs):
         runs[1].act(short)
     with pytest.raises(counterplay.InputError, match="NaN"):
         runs[0].act(full * np.nan)
+
+
+def test_a_run_refuses_to_act_on_other_controls_and_warns_of_other_rules(runs):
+    right = gymnasium.make(ID)
+    for wrong, named in (({"period": 64}, "period=64"), ({"controls": "raw"}, "controls='raw'")):
+        envs = gymnasium.make_vec(ID, 2, vectorization_mode="sync", **wrong)
+        with pytest.raises(counterplay.InputError, match=f"period=8, but .* {named}"):
+            runs[0].act(envs.reset(seed=0)[0].tolist())
+        assert runs[0].act(right.reset(seed=7)[0]) in right.action_space
+    classic = gymnasium.make(ID, rules="classic", field="800x600")
+    with pytest.warns(UserWarning, match="trained for paper rules on 1200x1200, .* classic rules on 800x600"):
+        runs[0].act(classic.reset(seed=0)[0])
+
+
+def test_as_tasks_the_environment_plays_whole_battles():
+    rounds = []
+
+    class Spy(gymnasium.Wrapper):
+        def reset(self, **options):
+            observation, info = self.env.reset(**options)
+            rounds.append(info["round"])
+            return observation, info
+
+    tasks = GymnasiumTasks({"duel": lambda: Spy(gymnasium.make(ID, battle_rounds=12, turn_limit=16))})
+    tasks.collect([Request(0, initial_parameters(tasks.spec), 15, 0)])
+    assert sorted(rounds) == sorted([*range(12), *range(3)])
 
 
 def test_each_opponent_plays_with_its_own_weights(runs):

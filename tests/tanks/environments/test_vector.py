@@ -1,4 +1,5 @@
 import copy
+import multiprocessing
 
 import gymnasium
 import numpy as np
@@ -50,7 +51,7 @@ def test_a_battle_depends_on_neither_the_number_of_battles_nor_of_threads():
     )
     expected = play(many, 120)
     assert data_equivalence(play(threaded, 120), expected, exact=True)
-    assert threaded.battles._pool is not None
+    assert threaded.battles._pools
     threaded.close()
     for small, large in zip(play(few, 120), expected, strict=True):
         assert data_equivalence(small[:-1], tuple(part[:2] for part in large[:-1]), exact=True)
@@ -103,3 +104,25 @@ def test_it_renders_a_frame_for_each_battle():
 def test_an_impossible_number_of_battles_is_refused(count):
     with pytest.raises(InputError, match="num_envs"):
         gymnasium.make_vec(ID, count)
+
+
+def test_the_action_that_a_reset_ignores_may_be_anything():
+    envs = gymnasium.make_vec("counterplay/Tanks-v0", 2, turn_limit=8)
+    envs.reset(seed=0)
+    assert envs.step(np.zeros((2, 4)))[3].all()
+    assert envs.step(np.full((2, 4), np.nan))[4]["round"].tolist() == [1, 1]
+    with pytest.raises(ValueError, match="not nan"):
+        envs.step(np.full((2, 4), np.nan))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")  # Python and JAX warn of any fork among threads.
+def test_a_forked_child_steps_on_as_its_parent_does():
+    envs = gymnasium.make_vec("counterplay/Tanks-v0", 100, threads=2)
+    envs.reset(seed=0)
+    envs.step(actions := np.ones((100, 4), int))
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+    child = context.Process(target=lambda: results.put(envs.step(actions)[0].sum()), daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0 and results.get() == envs.step(actions)[0].sum()

@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 import mmap
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -19,7 +20,7 @@ from counterplay.core.threads import thread_count
 from counterplay.core.whole_numbers import as_whole
 from counterplay.tanks.brain.pilot.policy import Controls
 from counterplay.tanks.brain.pilot.state import FEATURE_LIMIT
-from counterplay.tanks.environments import kernels
+from counterplay.tanks.environments import kernels, origins
 from counterplay.tanks.environments.options import LEARNER, RENDER_MODES, Options
 from counterplay.tanks.play.arena import ARENA, Arenas
 from counterplay.tanks.play.rounds import NO_LIMIT
@@ -65,8 +66,9 @@ class Battles:
         self._shares = list(
             itertools.pairwise(np.linspace(0, count, max(1, threads) + 1, dtype=int).tolist())
         )
-        self._pool: ThreadPoolExecutor | None = None
-        self.ready = False
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # By process, as a fork leaves the threads behind.
+        self.conditions, self.ready = options.conditions, False
+        origins.register(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds only the options, because an arena holds addresses in this process."""
@@ -158,14 +160,15 @@ class Battles:
         return draw(self.arenas[index].battle, self.learners)
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown()
-            self._pool = None
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.shutdown()
 
     def _step_in_threads(self) -> int:
-        self._pool = self._pool or ThreadPoolExecutor(len(self._shares) - 1)
         own, *others = self._shares
-        jobs = [self._pool.submit(kernels.run_battles, *share, True, *self._arrays) for share in others]
+        if not (pool := self._pools.get(os.getpid())):
+            pool = ThreadPoolExecutor(len(others))
+            self._pools = {os.getpid(): pool}
+        jobs = [pool.submit(kernels.run_battles, *share, True, *self._arrays) for share in others]
         try:
             changes = [kernels.run_battles(*own, True, *self._arrays), *(job.result() for job in jobs)]
         except BaseException:

@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 from PIL import Image, ImageDraw
 
-from counterplay.core.compiling import Record
 from counterplay.tanks.engine.rules import HALF_BOX, LEADER_BONUS, START_ENERGY
+from counterplay.tanks.engine.state import Battle, Bullet, Tank
 
 LONGER_SIDE = 640
 _OVERSAMPLING = 2
@@ -19,7 +19,7 @@ _SIDES = (
 )
 
 
-def draw(battle: Record, learners: Collection[int]) -> np.ndarray:
+def draw(battle: Battle, learners: Collection[int]) -> np.ndarray:
     """[height, width, 3] with north up. Each side has a colour, and learners are outlined in white."""
     shrink = LONGER_SIDE / max(battle.width, battle.height)
     size = [_OVERSAMPLING * _BLOCK * round(side * shrink / _BLOCK) for side in (battle.width, battle.height)]
@@ -27,7 +27,7 @@ def draw(battle: Record, learners: Collection[int]) -> np.ndarray:
     image = Image.new("RGB", (size[0], size[1]), _GROUND)
     pen = ImageDraw.Draw(image)
 
-    def point(thing: Record, heading: float, ahead: float, right: float = 0.0) -> tuple[float, float]:
+    def point(thing: Tank | Bullet, heading: float, ahead: float, right: float = 0.0) -> tuple[float, float]:
         sine, cosine = math.sin(heading), math.cos(heading)
         x, y = thing.x + ahead * sine + right * cosine, thing.y + ahead * cosine - right * sine
         return x * scale_x, size[1] - y * scale_y

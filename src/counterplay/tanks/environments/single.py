@@ -18,6 +18,7 @@ class Tanks(gymnasium.Env):
     def __init__(self, **options: Any) -> None:
         self.battles = Battles(Options.parse(options), SCRIPTED)
         self.battles.check_one_learner()
+        self.metadata = METADATA | {"episodes_in_a_row": self.battles.options.battle_rounds}
         self.render_mode = self.battles.options.render_mode
         self.observation_space = self.battles.observation_space()
         self.action_space = self.battles.action_space()
