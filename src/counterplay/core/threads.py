@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from threading import Event, local
 from typing import TypeVar
 
 from counterplay.core.errors import check_range
@@ -12,6 +12,23 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 1024
+
+
+class _Worker(local):
+    stop = Event()  # never set, for threads that are in no pool
+
+
+_worker = _Worker()
+
+
+def stoppable_pool(threads: int, stop: Event) -> ThreadPoolExecutor:
+    """A pool whose jobs get `stop` from `stop_signal`."""
+    return ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "stop", stop))
+
+
+def stop_signal() -> Event:
+    """Set once this thread's job is no longer wanted. Only the main thread hears Ctrl-C itself."""
+    return _worker.stop
 
 
 def thread_count(requested: int | None) -> int:
@@ -29,10 +46,10 @@ def map_in_threads(
     count = thread_count(threads)
     if count == 1:
         return [work(job) for job in jobs]
-    with ThreadPoolExecutor(count) as pool:
+    stop = stop or Event()
+    with stoppable_pool(count, stop) as pool:
         try:
             return list(pool.map(work, jobs))
         except BaseException:
-            if stop:
-                stop.set()
+            stop.set()
             raise

@@ -7,7 +7,7 @@ import numpy as np
 from counterplay.core.compiling import Record, entry, kernel
 from counterplay.core.errors import InputError
 from counterplay.core.records import record
-from counterplay.tanks.brain.pilot.controls import steer
+from counterplay.tanks.brain.pilot.driving import give_orders
 from counterplay.tanks.brain.pilot.sensing import perceive, start_pilot
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.radar import share_scans
@@ -15,7 +15,6 @@ from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.state import MAX_EVENTS, add_event
 from counterplay.tanks.engine.turn import start_round
 from counterplay.tanks.play.arena import Arenas, begin_battle
-from counterplay.tanks.play.rounds import decide, is_due
 
 
 def _doubles(*names: str) -> np.dtype:
@@ -93,9 +92,7 @@ def _take_turn(
         else:
             perceive(pilot, tank)
         if pilot.enemies:
-            if is_due(arena, index):
-                decide(arena, index, weights)
-            steer(pilot, tank)
+            give_orders(pilot, tank, arena.networks[index], weights, arena.activations)
         _copy_orders(orders[index], tank)
     return True
 

@@ -7,7 +7,6 @@ from typing import TypeGuard
 
 from counterplay.core.errors import InputError
 from counterplay.tanks.bots.build import build
-from counterplay.tanks.bots.digests import authors_digest
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
 from counterplay.tanks.bots.robot import Robot
 from counterplay.tanks.brain.pilot.policy import Policy
@@ -63,4 +62,4 @@ def _content(driver: Driver) -> bytes:
     """What decides how a user's bot or a trained policy plays. Empty for a built-in bot."""
     if isinstance(driver, Policy):
         return repr(driver.controls).encode() + driver.packed[0].tobytes()
-    return authors_digest(build(driver).translation).encode() if _is_users_bot(driver) else b""
+    return build(driver).authors_digest().encode() if _is_users_bot(driver) else b""

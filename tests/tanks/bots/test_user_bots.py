@@ -250,25 +250,16 @@ MISTAKES = [
         running("step = 1", "await self.drive(stepp)"),
         "line 14: the name stepp is not defined. Did you mean step?",
     ),
-    (running("await drive(5)"), "line 13: only a call of the bot's own async methods"),
+    (running("await drive(5)"), "line 13: the name drive is not defined. Did you mean self.drive?"),
     (running("self.set_drive(energy)"), "Did you mean self.energy?"),
     (running("self.drive(5)"), "line 13: drive takes turns, so write `await self.drive(...)`"),
     (running("await self.set_drive(5)"), "leave out the `await`"),
     (running("await self.drive()"), "missing a required argument: 'distance'"),
-    (running("self.count = 1"), "write `count = 0` in the body of the class"),
     (running("self.energy = 500"), "self.energy can only be read"),
     (running("self.set_drive(self.x())"), "self.x is not a method"),
     (running("self.free_gun"), "write self.free_gun(...)"),
     (running("self.set_drive(math.sine(1))"), "there is no math.sine. Did you mean sin"),
-    (running("self.set_drive(random.random())"), "use self.random()"),
-    (running("self.set_drive(np.random.rand())"), "use self.random()"),
-    ("SEEN = [0]\n" + running("SEEN[0] = 1"), "line 14: lists and arrays outside the class are constants"),
-    (running("global total"), "use a class variable"),
-    (running("done = await self.drive(5)"), "line 13: an async method returns no value"),
     (running("await super().run()"), "there is no super().run"),
-    (running("await self.run()"), "awaits itself"),
-    (running("await self.wait()", "self.set_drive(1 + 'far')"), "bot.py, line 14: No implementation"),
-    (running("spot = (1, self.x)", "await self.wait()", "self.set_drive(spot[1])"), "spot is used after"),
     (running("while True:", "    self.set_drive(5)"), "times without an `await`, on turn 0"),
     (running("for _ in range(10**15):", "    self.set_drive(self.random())"), "times without an `await`"),
     (
@@ -290,12 +281,20 @@ MISTAKES = [
     ),
     ("class Bot(Robot):\n    def onHitWall(self): pass", "onHitWall is not a handler"),
     ("class Bot(Robot):\n    async def main(self): pass", "The main routine is `async def run(self)`"),
-    ("class Bot(Robot):\n    def __init__(self): self.count = 0", "__init__ would never run"),
     ("class Bot(Robot):\n    def on_scan(self, a, b): pass", "written on_scan(self, event)"),
     ("class Bot(Robot):\n    def on_hit_wall(self, e): e.distance", "has no distance. It has time, bearing."),
-    ("class Bot(Robot):\n    def on_scan(self): self.on_scan()", "ends up calling itself"),
-    ("class Bot(Robot):\n    foe = None\n    def on_scan(self): self.foe = 1", "foe must be a number"),
-    ("class Bot(Robot):\n    log = np.zeros(3_000_000)\n    def run(self): self.log[0] = 1", "than 16 MiB"),
+    ("class Bot(Robot):\n    def on_scanned_robot(self): pass", "Did you mean on_scan?"),
+    ("class Bot(Robot):\n    def onScannedRobot(self): pass", "Did you mean on_scan?"),
+    ("class Bot(Robot):\n    def run(self): yield", "run cannot `yield`"),
+    (running("self.fire(3)"), "there is no self.fire. Did you mean shoot?"),
+    (running("await self.ahead(3)"), "Did you mean drive?"),
+    (running("self.setTurnGunRightRadians(3)"), "Did you mean set_gun?"),
+    (running("self.set_drive(self.getEnergy())"), "Did you mean energy?"),
+    (running("self.turn_left(3)"), "takes no brackets. Did you mean turn?"),
+    (
+        running("print(f'{self.x}')", "if random.random() < 0:", "    self.drive(5)"),
+        "line 15: drive takes turns",
+    ),
     ("class One(Showing): pass\nclass Two(Showing): pass", "and defines 2"),
 ]
 
@@ -307,13 +306,6 @@ def test_a_mistake_gets_a_short_message(source, message, cli, tmp_path):
     assert outcome.code == 2
     assert message in outcome.err
     assert "Traceback" not in outcome.err and len(outcome.err.replace(str(path), "")) < 400
-
-
-def test_a_class_whose_source_is_gone_is_refused():
-    scope = {"Robot": Robot, "__name__": "typed_in"}
-    exec("class Bot(Robot):\n    def on_scan(self): pass", scope)
-    with pytest.raises(counterplay.InputError, match="Put the bot in a file"):
-        counterplay.battle(scope["Bot"], "Fire")
 
 
 def test_the_example_beats_a_sample_bot():

@@ -85,7 +85,7 @@ class JavaBot(JavaDriver):
         }
         home = f"{translation.robot.__name__}Bot"
         scope |= {name: Source.from_text(text, scope, home) for name, text in translation.functions.items()}
-        program = self.keep("PROGRAM", np.dtype(runtime.PROGRAM))
+        program = self.keep("PROGRAM", runtime.Program.dtype)
         variables = self.keep("VARIABLES", record(**(translation.fields or {"unused": "f8"})))
         handles = np.zeros(state.STATUS + 1, np.uint8)
         handles[list(translation.routines)] = True

@@ -1,40 +1,49 @@
 """Compiling a bot on its own, so that a new one never recompiles the engine."""
 
+import functools
 import itertools
+import logging
 import re
-import threading
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaWarning
 from numba.extending import register_jitable
 
-from counterplay.core.compiling import Record, cached_with
+from counterplay.core.compiling import callback
 from counterplay.core.errors import InputError
 from counterplay.core.records import record
-from counterplay.tanks.bots.digests import code_digest
+from counterplay.tanks.bots import plain
+from counterplay.tanks.bots.callbacks import must_stop
+from counterplay.tanks.bots.digests import authors_digest, code_digest, files_digest
 from counterplay.tanks.bots.intrinsics import clear, record_reader, whole
-from counterplay.tanks.bots.resumable import PLACE_MARKER
+from counterplay.tanks.bots.mistakes import is_ours
+from counterplay.tanks.bots.resumable import OUT_OF_FUEL, PLACE_MARKER
 from counterplay.tanks.bots.robot import Robot
-from counterplay.tanks.bots.runtime import FAILED, PROGRAM
+from counterplay.tanks.bots.runtime import FAILED, LOOP_PASSES_PER_TURN, Program
 from counterplay.tanks.bots.translate import Translation
 from counterplay.tanks.engine.state import Tank
 
 MAX_MEMORY_BYTES = 16 * 2**20
 
 _CLUTTER = re.compile(r"_[vf]\d+\b|>>> | at 0x\w+|(?<=Record)\(.*;(True|False)\)|\. Raised from .*")
-_building = threading.Lock()
-_built: dict[type[Robot], "Bot"] = {}
+_SIGNATURE = types.int64(
+    numba.from_dtype(Program.dtype), numba.from_dtype(Tank.dtype), types.int64, types.int64
+)
+_built: dict[type[Robot], "CompiledBot | plain.PlainBot"] = {}
 _compiled: dict[str, Any] = {}  # by digest, as a file gives a new class each time it is read
 
 
 @dataclass(frozen=True)
-class Bot:
+class CompiledBot:
     translation: Translation
     compiled: Any
     variables: np.dtype
@@ -46,39 +55,70 @@ class Bot:
             memory[name] = value
         return memory.view(np.uint8)
 
-    def install(self, program: Record, tank: Record, memory_offset: int) -> None:
-        robot = self.translation.robot
-        program.address, program.memory_offset = self.compiled.address, memory_offset
-        program.newly_fielded, program.place = True, 0
+    def install(self, program: Program, tank: Tank, memory_offset: int) -> None:
+        program.address, program.memory_offset, program.place = self.compiled.address, memory_offset, 0
         program.handles[list(self.translation.routines)] = True
-        tank.advanced, tank.reads_bearings = robot.advanced, self.translation.reads_bearings
-        tank.shares_scans = robot.shares_scans and tank.teammates != 0
+        tank.reads_bearings = self.translation.reads_bearings
 
-    def line_of(self, place: int) -> str:
-        """The file and line for a `program.place`, which counts from 1."""
-        return PLACE_MARKER.findall("\n".join(self.translation.functions.values()))[place - 1]
+    def authors_digest(self) -> str:
+        return authors_digest(self.translation)
 
-
-def build(robot: type[Robot]) -> Bot:
-    with _building:
-        try:
-            return _built.get(robot) or _built.setdefault(robot, _build(robot))
-        except (SyntaxError, ValueError) as error:
-            raise InputError(f"The bot {robot.__name__} cannot be compiled: {error}") from None
-        except RecursionError:
-            raise InputError(f"The bot {robot.__name__} has an async method that awaits itself.") from None
+    def describe_failure(self, program: Program, turn: int, error: BaseException | None) -> str:
+        cause = "raised an error, such as an index out of range"
+        if program.fuel < 0:
+            cause = f"looped {LOOP_PASSES_PER_TURN:,} times without an `await`"
+        lines = PLACE_MARKER.findall("\n".join(self.translation.functions.values()))
+        place = f" It had last reached {lines[program.place - 1]}." if program.place else ""
+        return f"{cause}, on turn {turn}.{place} As plain Python (--plain-python) it gives a traceback."
 
 
-def _entry_point(program: Record, tank: Record, memory: int, routine: int) -> int:
+def build(robot: type[Robot], files: Sequence[Path] = ()) -> CompiledBot | plain.PlainBot:
+    """Compiled, if it can be and allows it. `files` are those that it was read from."""
+    if robot not in _built:
+        with global_compiler_lock:
+            try:
+                if robot not in _built:
+                    _built[robot] = _build(robot, files)
+            except SyntaxError as mistake:
+                raise InputError(f"The bot {robot.__name__} has a mistake: {mistake}") from None
+    return _built[robot]
+
+
+def _build(robot: type[Robot], files: Sequence[Path]) -> CompiledBot | plain.PlainBot:
+    try:
+        translation = Translation(robot)
+        if not robot.plain_python:
+            return _build_compiled(translation)
+    except Exception as obstacle:  # Any Python may be met here, and all of it can still be run.
+        is_mistake = isinstance(obstacle, SyntaxError) and obstacle.lineno is None  # not the parser's
+        if is_mistake or is_ours(robot):
+            raise
+        if not robot.plain_python:
+            _say_once(f"The bot {robot.__name__} runs as plain Python, which is slower: {obstacle}")
+    return plain.PlainBot(robot, _plain_entry_point().address, files_digest(files))
+
+
+@functools.cache
+def _say_once(note: str) -> None:
+    logging.getLogger(__name__).warning(note)
+
+
+@functools.cache
+def _plain_entry_point() -> Any:
+    return callback(plain.entry_point, _SIGNATURE, __name__)
+
+
+def _entry_point(program: Program, tank: Tank, memory: int, routine: int) -> int:
     """A template: each bot gets a copy whose globals hold its own `dispatch` and `variables_at`."""
+    if is_watched and must_stop(program):  # type: ignore[name-defined]  # noqa: F821
+        return FAILED
     try:
         return dispatch(variables_at(memory), program, tank, routine)  # type: ignore[name-defined]  # noqa: F821
     except Exception:
         return FAILED
 
 
-def _build(robot: type[Robot]) -> Bot:
-    translation = Translation(robot)
+def _build_compiled(translation: Translation) -> CompiledBot:
     if sum(np.dtype(kind).itemsize for kind in translation.fields.values()) > MAX_MEMORY_BYTES:
         raise ValueError(f"its variables take more than {MAX_MEMORY_BYTES >> 20} MiB.")
     variables, name = record(**(translation.fields or {"unused": "f8"})), f"bot_{code_digest(translation)}"
@@ -87,24 +127,27 @@ def _build(robot: type[Robot]) -> Bot:
             _compiled[name] = _compile(translation, variables, name)
         except Exception as error:  # Numba refuses code with errors of many types.
             raise ValueError(_explain(error, translation)) from None
-    return Bot(translation, _compiled[name], variables)
+    return CompiledBot(translation, _compiled[name], variables)
 
 
 def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> Any:
     scope: dict[str, Any] = {"__name__": __name__, "FAILED": FAILED, "clear": clear, "whole": whole}
     scope |= {"variables_at": record_reader(variables), **translation.constants}
+    # Our own bots are known to end their turns soon. A user's must be open to Ctrl-C.
+    scope |= {"is_watched": not is_ours(translation.robot), "must_stop": must_stop}
     numbers = itertools.count(1)  # Not the lines themselves, so that moving code compiles nothing again.
     for name, source in translation.functions.items():
         code = PLACE_MARKER.sub(lambda _: f"program.place = {next(numbers)}", source)
+        if scope["is_watched"]:
+            code = code.replace(f"if {OUT_OF_FUEL}:", "if program.fuel & 63 == 0 and must_stop(program):")
         exec(compile(code, f"<bot {name}>", "exec"), scope)
         # Machine code is linked by this name, and bots cached by different processes must not share one.
         scope[name].__qualname__ = f"{bot_name}_{name}"
         register_jitable(error_model="numpy", boundscheck=True, no_cfunc_wrapper=True)(scope[name])
     entry_point = FunctionType(_entry_point.__code__, scope)
     entry_point.__qualname__ = bot_name
-    signature = types.int64(numba.from_dtype(PROGRAM), numba.from_dtype(Tank.dtype), types.int64, types.int64)
-    with cached_with(__name__) as can_cache, warnings.catch_warnings(action="ignore", category=NumbaWarning):
-        return numba.cfunc(signature, cache=can_cache)(entry_point)
+    with warnings.catch_warnings(action="ignore", category=NumbaWarning):
+        return callback(entry_point, _SIGNATURE, __name__)
 
 
 def _explain(error: Exception, translation: Translation) -> str:

@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -14,11 +15,13 @@ from typing import NamedTuple
 from counterplay.core.errors import InputError, match_name
 from counterplay.core.paths import user_path
 from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.mistakes import is_ours
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.tanks.bots.robot import Robot
 
 _MODULE = "counterplay_bot"
 _loading = threading.RLock()
+_forcing_plain = ContextVar("forcing_plain", default=False)
 
 
 class BotFile(NamedTuple):
@@ -33,6 +36,23 @@ def find_robot(name: str) -> type[Robot]:
     return BOTS[match_name(name.removeprefix("sample."), BOTS, "bot")]
 
 
+@contextmanager
+def forcing_plain_python(force: bool = True) -> Iterator[None]:
+    """Users' bots that are found inside this block are not compiled."""
+    before = _forcing_plain.set(force)
+    try:
+        yield
+    finally:
+        _forcing_plain.reset(before)
+
+
+def as_asked(robot: type[Robot]) -> type[Robot]:
+    """The bot itself or, where plain Python is being forced, a subclass that runs so."""
+    if not _forcing_plain.get() or is_ours(robot):
+        return robot
+    return type(robot.__name__, (robot,), {"plain_python": True, "__module__": robot.__module__})
+
+
 def read_bot_file(given: str | Path) -> BotFile:
     """A file is read afresh each time, as are the files beside it that it imports."""
     path = user_path(given).resolve()
@@ -40,9 +60,9 @@ def read_bot_file(given: str | Path) -> BotFile:
         raise InputError(f"There is no bot file {given}.")
     with _loading:
         with _importing_from(path.parent) as imports:
-            robot = _only_robot(_run(path), path)
+            robot = as_asked(_only_robot(_run(path), path))
         # Now, because the compiler reads the source again and the file may change.
-        build(robot)
+        build(robot, [path, *sorted(imports)])
     return BotFile(robot, sorted(imports))
 
 

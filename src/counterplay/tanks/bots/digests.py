@@ -1,15 +1,17 @@
 """Telling whether two translated bots are the same."""
 
+import ast
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from counterplay.core.compiling import source_digest
+from counterplay.tanks.bots.mistakes import is_ours
 from counterplay.tanks.bots.resumable import PLACE_MARKER
-from counterplay.tanks.bots.rewriter import is_ours
 from counterplay.tanks.bots.translate import Translation
 
 
@@ -18,7 +20,7 @@ def code_digest(translation: Translation) -> str:
     sources = [PLACE_MARKER.sub("", source) for source in translation.functions.values()]
     constants = translation.constants.values()
     libraries = [source_digest(value.__module__) for value in constants if isinstance(value, FunctionType)]
-    return _digest([sources, translation.fields, *constants, *libraries])
+    return _digest([sources, is_ours(translation.robot), translation.fields, *constants, *libraries])
 
 
 def authors_digest(translation: Translation) -> str:
@@ -27,6 +29,12 @@ def authors_digest(translation: Translation) -> str:
     ours = next(base for base in robot.__mro__ if is_ours(base))
     parts = [(ours.__name__, robot.advanced, robot.shares_scans), *translation.authors_parts]
     return _digest(sorted({_digest(part) for part in parts}))
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    """The `authors_digest` of a bot that cannot be translated. Comments and layout do not count."""
+    sources = [file.read_bytes() for file in files if file.suffix == ".py"]
+    return _digest(ast.unparse(ast.parse(source)) for source in sources)
 
 
 def _digest(parts: Iterable[Any]) -> str:

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 
 from counterplay.tanks.bots.runtime import FINISHED
 
-SPEND_FUEL = "program.fuel -= 1\nif program.fuel < 0: raise RuntimeError"
+OUT_OF_FUEL = "program.fuel < 0"
+SPEND_FUEL = f"program.fuel -= 1\nif {OUT_OF_FUEL}: raise RuntimeError"
 PLACE_MARKER = re.compile(r"\(['\"](.*, line \d+)['\"],\)")
 
 
@@ -109,7 +110,7 @@ class Resumable:
                 case ast.Continue():
                     self._jump(exits.next_pass, self._new_block())
                 case _:
-                    raise SyntaxError(
+                    raise ValueError(
                         f"{self._place}: an async method returns no value, and each `await` stands "
                         "on a line of its own, inside nothing but `if`, `while` or `for`."
                     )
@@ -145,7 +146,7 @@ class Resumable:
                 stored = ", ".join(self._stored(part, f"{name}_{place}") for place, part in enumerate(items))
                 bounds, item = [str(len(items))], f"({stored},)[{item}]"
             case _:
-                raise SyntaxError(
+                raise ValueError(
                     f"{self._place}: a `for` that holds an `await` or a `return` must go over a range, "
                     "an array, or numbers listed in brackets."
                 )

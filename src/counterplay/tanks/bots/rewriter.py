@@ -2,16 +2,18 @@
 
 import ast
 import builtins
-import difflib
 import inspect
+import math
 import random
-from collections.abc import Callable, Iterable
+import sysconfig
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from counterplay.tanks.bots.mistakes import MistakeError, is_ours, may_gain, suggest_member, suggestion
 from counterplay.tanks.bots.resumable import SPEND_FUEL, place_marker, statements
 from counterplay.tanks.bots.robot import EVENT_FIELDS
 
@@ -22,34 +24,35 @@ CONTEXT = ("self", "program", "tank")
 _ALREADY_COMPILABLE = ("numpy", "counterplay.core.", "counterplay.tanks.engine.", "counterplay.tanks.brain.")
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.LShift, ast.RShift)
 _NOT_CONSTANT = object()
-_REFUSED = {
-    ast.Global: "`global`; use a class variable",
-    ast.Nonlocal: "`nonlocal`; use a class variable",
-    ast.Import: "`import`; move it to the top of the file",
-    ast.ImportFrom: "`import`; move it to the top of the file",
-    ast.FunctionDef: "another function; make that a method",
-    ast.AsyncFunctionDef: "another function; make that a method",
-    ast.Lambda: "`lambda`; write a method",
-    ast.ClassDef: "a class",
-    ast.Match: "`match`; use `if`",
+_LIBRARIES = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
+# Numba turns a float into the text "<object type:float64>".
+_MAKERS_OF_TEXT = ("str", "repr", "format")
+_UNCOMPILABLE = {
+    ast.Global: "`global`",
+    ast.Nonlocal: "`nonlocal`",
+    ast.Import: "an `import` in a function",
+    ast.ImportFrom: "an `import` in a function",
+    ast.FunctionDef: "a nested function",
+    ast.AsyncFunctionDef: "a nested function",
+    ast.Lambda: "`lambda`",
+    ast.ClassDef: "a class in a function",
+    ast.Match: "`match`",
     ast.With: "`with`",
-    ast.Yield: "`yield`; use `await`",
-    ast.GeneratorExp: "a generator expression; write a list in square brackets",
+    ast.Yield: "`yield`",
+    ast.GeneratorExp: "a generator expression",
+    ast.JoinedStr: "an f-string",
 }
 
 
-def suggestion(given: str, names: Iterable[str]) -> str:
-    nearest = difflib.get_close_matches(given, list(names), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
-
-
-def is_ours(defined: Any) -> bool:
-    return defined.__module__.startswith("counterplay.")
+def place_of(function: Any, line: int) -> str:
+    return f"{Path(function.__code__.co_filename).name}, line {line}"
 
 
 def _parse(function: Callable[..., Any]) -> list[ast.stmt]:
     if function.__name__ == "<lambda>" or hasattr(function, "__wrapped__"):
-        raise ValueError(f"{function.__name__} must be a plain `def`, with no decorator.")
+        written = inspect.unwrap(function)
+        place = place_of(written, written.__code__.co_firstlineno)
+        raise ValueError(f"{function.__name__} ({place}) is a lambda or has a decorator.")
     try:
         lines, first_line = inspect.getsourcelines(function)
     except OSError:
@@ -65,7 +68,8 @@ def _parse(function: Callable[..., Any]) -> list[ast.stmt]:
 class Rewriter(ast.NodeTransformer):
     """Gives the function's locals a suffix, so that it can be merged into another.
 
-    A fault is raised as a ValueError, which leaves as a SyntaxError that names the line.
+    A MistakeError leaves as a SyntaxError that names the line. A ValueError says what cannot be compiled:
+    it is noted, and the search for mistakes goes on.
     """
 
     def __init__(self, translation: "Translation", function: Any, is_method: bool, suffix: str) -> None:
@@ -80,6 +84,8 @@ class Rewriter(ast.NodeTransformer):
         self.locals = {*names, *stored}
         self.outer = function.__globals__ | inspect.getclosurevars(function).nonlocals
         self.is_ours = is_ours(function)
+        file = Path(function.__code__.co_filename)
+        self.in_library = not (self.is_ours or is_method) and any(map(file.is_relative_to, _LIBRARIES))
         self.constants: list[Any] = []
 
     def rewrite(self) -> list[ast.stmt]:
@@ -87,14 +93,31 @@ class Rewriter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         try:
-            if type(node) in _REFUSED:
-                raise ValueError(f"a bot's functions cannot contain {_REFUSED[type(node)]}.")
+            if type(node) in _UNCOMPILABLE:
+                raise ValueError(f"{_UNCOMPILABLE[type(node)]} cannot be compiled.")
             rewritten = super().visit(node)
-        except ValueError as error:
-            raise SyntaxError(f"{self._place(node)}: {error}") from None
+        except (MistakeError, ValueError) as error:
+            if self.in_library:  # The author's own line, which calls this, is of more use.
+                raise ValueError(f"{self.function.__name__} cannot be compiled.") from None
+            if isinstance(error, MistakeError):
+                raise SyntaxError(f"{self._place(node)}: {error}") from None
+            self.translation.obstacles.append(f"{self._place(node)}: {error}")
+            return ast.Pass() if isinstance(node, ast.stmt) else ast.Name("unknown", ast.Load())
         if isinstance(node, ast.stmt) and not self.is_ours:
             return [place_marker(self._place(node)), rewritten]
         return rewritten
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        """A line that only names a method, or calls an async one with no `await`, would do nothing."""
+        called = node.value.func if isinstance(node.value, ast.Call) else None
+        named: Any = called or node.value
+        member = self._member(named, True) if called and self._is_own(named) else self._outer_value(named)
+        if called and inspect.iscoroutinefunction(member):
+            written = f"await {ast.unparse(called)}(...)"
+            raise MistakeError(f"{member.__name__} takes turns, so write `{written}` in an `async def`.")
+        if not called and self._is_own(named) and inspect.isfunction(self._member(named)):
+            raise MistakeError(f"self.{named.attr} is a method, so write self.{named.attr}(...).")
+        return self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id == self.self_name:
@@ -103,12 +126,17 @@ class Rewriter(ast.NodeTransformer):
             return ast.Name(node.id + self.suffix, node.ctx)
         if node.id in self.outer:
             return self._constant(self.outer[node.id])
+        if node.id in _MAKERS_OF_TEXT:
+            raise ValueError(f"`{node.id}` cannot be compiled.")
         if hasattr(builtins, node.id):
             return node
         known = [*self.locals, *self.outer, *dir(builtins)]
         if hasattr(self.translation.robot, node.id):
             known = [f"self.{node.id}"]
-        raise ValueError(f"the name {node.id} is not defined.{suggestion(node.id, known)}")
+        code = self.function.__code__
+        if node.id in code.co_varnames + code.co_cellvars or may_gain(self.translation.robot, node.id):
+            raise ValueError(f"the way that {node.id} gets its value cannot be compiled.")
+        raise MistakeError(f"the name {node.id} is not defined.{suggestion(node.id, known)}")
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if (value := self._outer_value(node)) is not _NOT_CONSTANT:
@@ -118,28 +146,31 @@ class Rewriter(ast.NodeTransformer):
         if isinstance(node.value, ast.Name) and node.value.id == self.event_name:
             fields = ("time", *EVENT_FIELDS[self.function.__name__])
             if node.attr not in fields:
-                raise ValueError(
+                raise (MistakeError if isinstance(node.ctx, ast.Load) else ValueError)(
                     f"the event of {self.function.__name__} has no {node.attr}. It has {', '.join(fields)}."
                 )
         if not self._is_own(node):
             return self.generic_visit(node)
         if node.attr in CONTEXT:
+            if isinstance(node.ctx, ast.Store):
+                raise MistakeError(f"the name {node.attr} is taken by the game. Choose another.")
             return ast.Name(node.attr, ast.Load())
         member = self._member(node)
         if isinstance(member, property):
+            if isinstance(node.ctx, ast.Store) and not member.fset:
+                raise MistakeError(f"self.{node.attr} can only be read.")
             if isinstance(node.ctx, ast.Store) or not member.fget:
-                raise ValueError(f"self.{node.attr} can only be read.")
+                raise ValueError(f"the setter of {node.attr} cannot be compiled.")
             return self._call(member.fget, True, ast.Call(node, [], []))
         if callable(member):
-            raise ValueError(f"self.{node.attr} is a method, so write self.{node.attr}(...).")
+            raise ValueError(f"self.{node.attr} is a method. To call it, write self.{node.attr}(...).")
         self.translation.variable(node.attr)
         return ast.Attribute(ast.Name("self", ast.Load()), node.attr, node.ctx)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if callee := self._callee(node):
             if inspect.iscoroutinefunction(callee[0]):
-                written = f"await {ast.unparse(node.func)}(...)"
-                raise ValueError(f"{callee[0].__name__} takes turns, so write `{written}` in an `async def`.")
+                raise ValueError(f"{callee[0].__name__} takes turns, and has no `await` before it.")
             return self._call(*callee, node)
         self.generic_visit(node)
         match node:
@@ -152,9 +183,11 @@ class Rewriter(ast.NodeTransformer):
     def visit_Await(self, node: ast.Await) -> ast.AST:
         call = node.value
         if not isinstance(call, ast.Call) or not (callee := self._callee(call)):
-            raise ValueError("only a call of the bot's own async methods can be awaited, as in self.wait().")
+            self.visit(call)
+            raise ValueError("an `await` of anything but a call of an async method cannot be compiled.")
         if not inspect.iscoroutinefunction(callee[0]):
-            raise ValueError(f"{callee[0].__name__} takes no time, so leave out the `await`.")
+            kind = MistakeError if is_ours(callee[0]) else ValueError
+            raise kind(f"{callee[0].__name__} takes no time, so leave out the `await`.")
         self.translation.awaited.append(callee)
         number = ast.Constant(len(self.translation.awaited) - 1)
         return ast.Await(ast.Call(number, self._arguments(*callee, call), []))
@@ -221,7 +254,7 @@ class Rewriter(ast.NodeTransformer):
         return ast.Call(ast.Name("whole", ast.Load()), [node], [])
 
     def _place(self, node: Any) -> str:
-        return f"{Path(self.function.__code__.co_filename).name}, line {node.lineno}"
+        return place_of(self.function, node.lineno)
 
     def _is_self(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Name) and node.id == self.self_name
@@ -233,32 +266,36 @@ class Rewriter(ast.NodeTransformer):
                 return True
         return isinstance(node, ast.Attribute) and self._is_self(node.value)
 
-    def _member(self, node: Any) -> Any:
+    def _member(self, node: Any, is_called: bool = False) -> Any:
         owners = self.translation.robot.__mro__
         if isinstance(node.value, ast.Call):
             owners = owners[owners.index(self.outer["__class__"]) + 1 :]
         for owner in owners:
             if node.attr in vars(owner):
                 return vars(owner)[node.attr]
-        if isinstance(node.ctx, ast.Store):
-            advice = f" To add a variable, write `{node.attr} = 0` in the body of the class."
-        else:
-            advice = ""
-        public = [name for owner in owners for name in vars(owner) if not name.startswith("_")]
-        raise ValueError(f"there is no {ast.unparse(node)}.{suggestion(node.attr, public)}{advice}")
+        name, robot = node.attr, self.translation.robot
+        if isinstance(node.ctx, ast.Store) or may_gain(robot, name):
+            raise ValueError(f"self.{name} is not declared in the body of the class, as in `{name} = 0`.")
+        hint = suggest_member(name, [known for owner in owners for known in vars(owner)])
+        # Other code that holds the bot may yet give it a variable.
+        raise (MistakeError if is_called else ValueError)(f"there is no {ast.unparse(node)}.{hint}")
 
     def _callee(self, call: ast.Call) -> tuple[Callable[..., Any], bool] | None:
         """The function to translate, if any, and whether it takes the bot, which leaves the arguments."""
         if self._is_own(call.func):
-            member = self._member(call.func)
+            member = self._member(call.func, True)
             if isinstance(member, staticmethod):
                 return member.__func__, False
             if not isinstance(member, FunctionType):
-                raise ValueError(f"{ast.unparse(call.func)} is not a method, so it takes no brackets.")
+                written = ast.unparse(call.func)
+                if isinstance(member, property) and is_ours(member.fget):
+                    hint = suggest_member(written.rpartition(".")[2], [])
+                    raise MistakeError(f"{written} is not a method, so it takes no brackets.{hint}")
+                raise ValueError(f"{written} is not a plain method.")
             return member, True
         called = self._outer_value(call.func)
         called = getattr(called, "py_func", called)
-        if not isinstance(called, FunctionType) or called.__module__.startswith(_ALREADY_COMPILABLE):
+        if not isinstance(called, FunctionType) or (called.__module__ or "").startswith(_ALREADY_COMPILABLE):
             return None
         takes_bot = bool(call.args) and self._is_self(call.args[0])
         del call.args[:takes_bot]
@@ -277,7 +314,8 @@ class Rewriter(ast.NodeTransformer):
             owner = random.Random()
         _refuse_generator(owner)
         if not hasattr(owner, node.attr):
-            raise ValueError(f"there is no {ast.unparse(node)}.{suggestion(node.attr, dir(owner))}")
+            kind = MistakeError if owner is math or owner is np else ValueError
+            raise kind(f"there is no {ast.unparse(node)}.{suggestion(node.attr, dir(owner))}")
         return getattr(owner, node.attr)
 
     def _constant(self, value: Any) -> ast.Name:
@@ -297,7 +335,8 @@ class Rewriter(ast.NodeTransformer):
         try:
             bound = signature.bind(*[None] * is_method, *call.args, **keywords)
         except TypeError as error:
-            raise ValueError(f"wrong arguments for {function.__name__}{signature}: {error}.") from None
+            kind = ValueError if hasattr(function, "__wrapped__") else MistakeError
+            raise kind(f"wrong arguments for {function.__name__}{signature}: {error}.") from None
         bound.apply_defaults()
         values = list(bound.arguments.values())[is_method:]
         return [self.visit(v) if isinstance(v, ast.AST) else self._constant(v) for v in values]
@@ -310,4 +349,4 @@ class Rewriter(ast.NodeTransformer):
 
 def _refuse_generator(value: Any) -> None:
     if isinstance(value, random.Random | np.random.RandomState | np.random.Generator):
-        raise ValueError("use self.random(), which follows the battle's seed.")
+        raise ValueError("`random` cannot be compiled, though self.random() can.")

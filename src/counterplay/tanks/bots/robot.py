@@ -1,20 +1,22 @@
 """What a bot's program can read and do. Angles are degrees, and right is clockwise.
 
-These methods are never run by Python: `translate` compiles them along with the program.
+`translate` compiles these methods along with the program, and `plain` runs them as they stand.
 """
 
 import math
+import types
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
-from counterplay.core.compiling import Record
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.bots import runtime
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import absolute_angle, relative_angle
 from counterplay.tanks.engine.radar import bearing_to
+from counterplay.tanks.engine.state import Tank
 
 Value = TypeVar("Value")
 
@@ -44,7 +46,8 @@ def given(value: np.ndarray) -> np.ndarray:
 
 def wrap(angle: float) -> float:
     """The same angle in [-180, 180)."""
-    angle = np.fmod(angle, 360.0)
+    if abs(angle) >= 360:
+        angle = np.fmod(angle, 360.0)
     return angle - 360.0 if angle >= 180 else angle + 360.0 if angle < -180 else angle
 
 
@@ -81,16 +84,30 @@ class Event(Protocol):
     at_fault: bool
 
 
+@types.coroutine
+def _pause(condition: int) -> Generator[int, None, None]:
+    yield condition
+
+
 class Robot:
-    """A plain robot: no wall damage, and aim assist."""
+    """A plain robot: no wall damage, and aim assist.
+
+    >>> class Pacer(Robot):
+    ...     async def run(self):
+    ...         while True:
+    ...             await self.drive(100)
+    ...             await self.turn(90)
+    """
 
     advanced = False
     shares_scans = False
-    tank: Record  # the engine's record of this tank, in radians
-    program: Record
+    plain_python = False  # True keeps it from being compiled
+    tank: Tank  # the engine's record of this tank, in radians
+    program: runtime.Program
 
     async def _wait_for(self, condition: int) -> None:
         """Lets at least one turn pass. Every waiting action is built on this one."""
+        await _pause(condition)
 
     async def wait(self, turns: int = 1) -> None:
         for _ in range(math.ceil(turns)):

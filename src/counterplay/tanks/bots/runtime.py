@@ -4,17 +4,17 @@ A program is a stack of routines, the main one at the bottom and handlers above 
 run until it next waits, and to say where it will go on from.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
-from counterplay.core.records import record
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
+from counterplay.core.records import Int32, Record, Records, UInt32, UInt64, UInts8
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import PI
-from counterplay.tanks.engine.state import HIT_ROBOT, MAX_EVENTS, SCAN, STATUS, Event
+from counterplay.tanks.engine.state import HIT_ROBOT, MAX_EVENTS, SCAN, STATUS, Event, Tank
 
 # A handler's number is its event's kind, and so its priority.
 MAIN, OWN_DEATH, NEW_BATTLE, NEW_ROUND = 0, 1, 2, 3
@@ -39,27 +39,35 @@ NEXT_TURN, RESCAN, DRIVE_DONE, TURN_DONE, GUN_DONE, RADAR_DONE, FOR_EVER = range
 FINISHED, FAILED = 0, -1
 LOOP_PASSES_PER_TURN = 10_000_000
 
-FRAME = record(routine="u4", resume="i4", wait="i4", event=(Event.dtype, (1,)))
-PROGRAM = record(
-    address="u8",  # of the compiled routines
-    memory_offset="i8",
-    stream="u8",
-    fuel="i8",
-    place="u4",  # the number of the user's statement that began last, or 0
-    depth="u4",
-    queue_start="u4",
-    queue_end="u4",
-    assist_time="i8",  # of the event handed over last, if that was a scan
-    assist_x="f8",
-    assist_y="f8",
-    watches_turn="?",
-    expects_events="?",  # some are held back, or it takes a status event each turn
-    failed="?",
-    newly_fielded="?",
-    handles=("u1", STATUS + 1),
-    frames=(FRAME, len(HANDLERS)),
-    queue=(Event.dtype, MAX_EVENTS),
-)
+
+class Frame(Record):
+    routine: UInt32
+    resume: Int32
+    wait: Int32
+    event: Annotated[Records[Event], 1]
+
+
+class Program(Record):
+    address: UInt64  # of the compiled routines
+    memory_offset: int
+    stream: UInt64
+    fuel: int
+    checked_in: int  # the second in which a user's bot last looked for Ctrl-C
+    plain_bot: int  # its number, if it runs as plain Python
+    place: UInt32  # the number of the user's statement that began last, or 0
+    depth: UInt32
+    queue_start: UInt32
+    queue_end: UInt32
+    assist_time: int  # of the event handed over last, if that was a scan
+    assist_x: float
+    assist_y: float
+    watches_turn: bool
+    expects_events: bool  # some are held back, or it takes a status event each turn
+    failed: bool
+    newly_fielded: bool
+    handles: Annotated[UInts8, STATUS + 1]
+    frames: Annotated[Records[Frame], len(HANDLERS)]
+    queue: Annotated[Records[Event], MAX_EVENTS]
 
 
 @intrinsic
@@ -74,7 +82,7 @@ def _call_routine(_: Any, address: Any, program: Any, tank: Any, memory: Any, ro
 
 
 @inlined
-def call(program: Record, tank: Record, memory: int, routine: int) -> int:
+def call(program: Program, tank: Tank, memory: int, routine: int) -> int:
     """`memory` is the address of the battle's bot memory."""
     if program.failed:  # Its place and fuel must still say why.
         return FAILED
@@ -85,7 +93,7 @@ def call(program: Record, tank: Record, memory: int, routine: int) -> int:
 
 
 @kernel
-def start_program(program: Record, tank: Record, memory: int) -> None:
+def start_program(program: Program, tank: Tank, memory: int) -> None:
     if tank.round_number == 0 or program.newly_fielded:
         program.newly_fielded = False
         call(program, tank, memory, NEW_BATTLE)
@@ -98,7 +106,7 @@ def start_program(program: Record, tank: Record, memory: int) -> None:
 
 
 @inlined
-def continue_program(program: Record, tank: Record, memory: int) -> bool:
+def continue_program(program: Program, tank: Tank, memory: int) -> bool:
     """Hands over this turn's events, and runs the program until it waits again. False if it fails."""
     if tank.event_count > 0 or program.expects_events:
         _queue_events(program, tank)
@@ -109,7 +117,7 @@ def continue_program(program: Record, tank: Record, memory: int) -> bool:
 
 
 @kernel
-def end_program(program: Record, tank: Record, memory: int) -> None:
+def end_program(program: Program, tank: Tank, memory: int) -> None:
     keep_out_of_line()
     if program.handles[OWN_DEATH]:
         program.frames[program.depth].resume = 0
@@ -117,7 +125,7 @@ def end_program(program: Record, tank: Record, memory: int) -> None:
 
 
 @inlined
-def _wait_is_over(wait: int, tank: Record) -> bool:
+def _wait_is_over(wait: int, tank: Tank) -> bool:
     if wait <= RESCAN:
         return True
     if wait <= TURN_DONE:
@@ -126,12 +134,12 @@ def _wait_is_over(wait: int, tank: Record) -> bool:
 
 
 @inlined
-def _watched_turn_ended(program: Record, tank: Record) -> bool:
+def _watched_turn_ended(program: Program, tank: Tank) -> bool:
     return program.watches_turn and tank.turn_left == 0
 
 
 @kernel
-def _carry_on(program: Record, tank: Record, memory: int) -> None:
+def _carry_on(program: Program, tank: Tank, memory: int) -> None:
     keep_out_of_line()
     while True:
         frame = program.frames[program.depth]
@@ -162,13 +170,13 @@ def _carry_on(program: Record, tank: Record, memory: int) -> None:
 
 
 @inlined
-def _may_deliver(event: Record, running: Record) -> bool:
+def _may_deliver(event: Event, running: Frame) -> bool:
     restarts = (event.kind == SCAN) & (running.routine == SCAN) & (running.wait == RESCAN)
     return (event.kind > running.routine) | restarts
 
 
 @inlined
-def _begin_handler(frame: Record, event: Record) -> None:
+def _begin_handler(frame: Frame, event: Event) -> None:
     frame.routine, frame.resume = event.kind, 0
     frame.event[0] = event
     frame.event[0].bearing = event.bearing * 180.0 / PI
@@ -179,7 +187,7 @@ def _begin_handler(frame: Record, event: Record) -> None:
 
 
 @kernel
-def _queue_events(program: Record, tank: Record) -> None:
+def _queue_events(program: Program, tank: Tank) -> None:
     keep_out_of_line()
     queue = program.queue
     held = 0
@@ -204,7 +212,7 @@ def _queue_events(program: Record, tank: Record) -> None:
 
 
 @inlined
-def _goes_before(event: Record, other: Record) -> bool:
+def _goes_before(event: Event, other: Event) -> bool:
     if event.kind != other.kind:
         return event.kind > other.kind
     if event.kind == SCAN:

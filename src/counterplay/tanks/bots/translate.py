@@ -6,7 +6,7 @@ as the record of the bot's variables. A local that lives across a wait moves int
 
 import ast
 import inspect
-import re
+import reprlib
 import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,9 +15,10 @@ import numpy as np
 
 from counterplay.tanks.bots import runtime
 from counterplay.tanks.bots.liveness import lasting_locals, may_read, names_in
+from counterplay.tanks.bots.mistakes import check_unused_methods, is_ours, routines_of
 from counterplay.tanks.bots.resumable import Resumable, statements
-from counterplay.tanks.bots.rewriter import CONTEXT, Rewriter, is_ours, suggestion
-from counterplay.tanks.bots.robot import EVENT_FIELDS, Given, Kept, Robot
+from counterplay.tanks.bots.rewriter import CONTEXT, Rewriter, place_of
+from counterplay.tanks.bots.robot import Given, Kept, Robot
 
 _CONTEXT = ", ".join(CONTEXT)
 
@@ -26,6 +27,8 @@ class Translation:
     """`functions` maps names to source, which refers to them and to `constants`. `dispatch` is the root.
 
     Made-up names end in `_f`, `_k` or `_v` and a number, for functions, constants and local variables.
+    A mistake in the bot raises SyntaxError. Failing that, the first thing that cannot be compiled raises
+    ValueError. Both name the file and line.
     """
 
     def __init__(self, robot: type[Robot]) -> None:
@@ -39,10 +42,21 @@ class Translation:
         self.authors_parts: list[tuple[Any, ...]] = []  # functions with their constants, and first values
         self._function_names: dict[Callable[..., Any], str] = {}
         self._used: list[Callable[..., Any]] = []
-        self.routines = {number: name for name, number in runtime.HANDLERS.items() if hasattr(robot, name)}
+        self.obstacles: list[str] = []
+        routines = routines_of(robot)
+        self.routines = {number: name for number, (name, _) in routines.items()}
         self._check_reserved_names()
-        calls = {number: self._routine(name) for number, name in self.routines.items()}
-        self._check_unused_methods()
+        calls = {}
+        for number, (name, takes_event) in routines.items():
+            try:
+                calls[number] = self._routine(name, ["event"] * takes_event)
+            except RecursionError:
+                self._note_obstacle(getattr(robot, name), "it awaits an async method that awaits itself.")
+            except ValueError as error:
+                self.obstacles.append(str(error))
+        check_unused_methods(robot, self._used, not self.obstacles)
+        if self.obstacles:
+            raise ValueError(self.obstacles[0])
         lines = ["frame = program.frames[program.depth]", "event, resume = frame.event[0], frame.resume"]
         for number, code in (calls | self._resets()).items():
             lines += [f"if routine == {number}:", textwrap.indent(code, "    ")]
@@ -76,7 +90,7 @@ class Translation:
         else:
             raise ValueError(
                 f"the variable {name} must be a number, a bool, or an array of numbers of a fixed size, "
-                f"such as np.zeros(10), not {getattr(self.robot, name)!r}."
+                f"such as np.zeros(10), not {reprlib.repr(getattr(self.robot, name))}."
             )
 
     def _first_value(self, name: str) -> Any:
@@ -87,22 +101,17 @@ class Translation:
         return value
 
     def _check_reserved_names(self) -> None:
-        if self.robot.__init__ is not object.__init__:
-            raise ValueError("__init__ would never run. Give variables their first values in the class body.")
         for name in CONTEXT:
             if hasattr(self.robot, name):
-                raise ValueError(f"the name {name} is taken by the game. Choose another.")
+                raise SyntaxError(f"the name {name} is taken by the game. Choose another.")
+        if self.robot.__init__ is not object.__init__:
+            self._note_obstacle(self.robot.__init__, "__init__ cannot be compiled.")
 
-    def _check_unused_methods(self) -> None:
-        """A misspelt handler would otherwise be left out in silence."""
-        for name, method in inspect.getmembers(self.robot, inspect.isfunction):
-            if method in self._used or is_ours(method):
-                continue
-            if re.match("[oO]n[_A-Z]", name):
-                hint = suggestion(name, EVENT_FIELDS)
-                raise ValueError(f"{name} is not a handler.{hint} The handlers: {', '.join(EVENT_FIELDS)}.")
-            if not hasattr(self.robot, "run") and inspect.iscoroutinefunction(method):
-                raise ValueError(f"{name} would never run. The main routine is `async def run(self)`.")
+    def _note_obstacle(self, function: Any, cause: str) -> None:
+        function = inspect.unwrap(function)
+        if inspect.isfunction(function):
+            cause = f"{place_of(function, function.__code__.co_firstlineno)}: {cause}"
+        self.obstacles.append(cause)
 
     def _define(self, name: str, parameters: str, body: str) -> None:
         self.functions[name] = f"def {name}({_CONTEXT}, {parameters}):\n{textwrap.indent(body, '    ')}"
@@ -142,14 +151,9 @@ class Translation:
             self.reads_bearings |= may_read(body, rewriter.parameters[0], "bearing")
         return rewriter.parameters, body
 
-    def _routine(self, name: str) -> str:
+    def _routine(self, name: str, arguments: list[str]) -> str:
         """The code that starts or resumes a routine."""
         method = inspect.getattr_static(self.robot, name)
-        count = len(inspect.signature(method).parameters) if inspect.isfunction(method) else 0
-        if not 1 <= count <= 1 + (name in EVENT_FIELDS and name != "on_death"):
-            parameters = "self" if name in ("run", "on_death") else "self, event"
-            raise ValueError(f"{name} must be a method written {name}({parameters}).")
-        arguments = ["event"] * (count - 1)
         if not inspect.iscoroutinefunction(method):
             return f"{self.function(method, True)}({', '.join([*CONTEXT, *arguments])})"
         resumable = Resumable(name, self._expand)

@@ -1,11 +1,13 @@
 """Battles whose learners are driven from Python: the state behind every environment."""
 
 import copy
+import functools
 import itertools
 import math
 import mmap
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -16,13 +18,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from counterplay.core.errors import InputError
 from counterplay.core.streams import stream_seeds
-from counterplay.core.threads import thread_count
+from counterplay.core.threads import stoppable_pool, thread_count
 from counterplay.core.whole_numbers import as_whole
+from counterplay.tanks.bots.plain import Host
 from counterplay.tanks.brain.pilot.policy import Controls
 from counterplay.tanks.brain.pilot.state import FEATURE_LIMIT
 from counterplay.tanks.environments import kernels, origins
 from counterplay.tanks.environments.options import LEARNER, RENDER_MODES, Options
-from counterplay.tanks.play.arena import ARENA, Arenas
+from counterplay.tanks.play.arena import Arena, Arenas
 from counterplay.tanks.play.rounds import NO_LIMIT
 
 METADATA = {"render_modes": RENDER_MODES, "render_fps": 30}
@@ -44,25 +47,33 @@ class Battles:
         self._templates = [Arenas(sides, options.conditions) for sides in line_ups]
         self.learners = _learners_of(self._templates)
 
-        plans = np.zeros(1, kernels.PLAN)
+        plans = np.zeros(1, kernels.Plan.dtype)
         plans[0].battle_rounds, plans[0].turn_limit = options.battle_rounds, options.turn_limit or NO_LIMIT
         plans[0].learners[: len(self.learners)] = self.learners
-        self._words = _untouched_zeros((count, ARENA.itemsize // 8), np.int64)
-        self.arenas = self._words.view(ARENA)[:, 0]
-        self._memories = _untouched_zeros((count, max(one.memory.size for one in self._templates)), np.uint8)
-        self.slots = np.zeros(count, kernels.SLOT)
-        self.outcomes = np.zeros((count, len(self.learners)), kernels.OUTCOME)
+        self._words = _untouched_zeros((count, Arena.dtype.itemsize // 8), np.int64)
+        self.arenas = self._words.view(Arena.dtype)[:, 0]
+        memory_bytes = max(one.memory.size for one in self._templates)
+        self._memories = _untouched_zeros((count, memory_bytes // 8), np.int64)
+        self.slots = np.zeros(count, kernels.Slot.dtype)
+        self.outcomes = np.zeros((count, len(self.learners)), kernels.Outcome.dtype)
         self.actions = np.zeros((*self.outcomes.shape, self.controls.action_size))
         self.observations = np.zeros((*self.outcomes.shape, self.controls.observation_size), np.float32)
         weights = _share_weights(self._templates)
-        templates = np.array([template.records.view(np.int64) for template in self._templates])
+        templates = np.zeros((len(self._templates), Arena.dtype.itemsize + memory_bytes), np.uint8)
+        for row, template in zip(templates, self._templates, strict=True):
+            fresh = np.append(template.records.view(np.uint8), template.memory)
+            row[: len(fresh)] = fresh
         self._arrays = (
-            plans, self.arenas, self._words, templates, self._memories, weights,
+            plans, self.arenas, self._words, templates.view(np.int64), self._memories, weights,
             self.slots, self.actions, self.observations, self.outcomes,
         )  # fmt: skip
 
         work = count * (self.controls.period + _TURNS_PER_OBSERVATION)
         threads = min(thread_count(options.threads), work // _TURNS_PER_THREAD, count)
+        self._run: Callable[..., int] = kernels.run_battles
+        if any(template.has_plain_bots for template in self._templates):
+            self._run, threads = functools.partial(Host(self.arenas).run, kernels.run_battles), 1
+        self._stop = threading.Event()
         self._shares = list(
             itertools.pairwise(np.linspace(0, count, max(1, threads) + 1, dtype=int).tolist())
         )
@@ -115,7 +126,7 @@ class Battles:
 
     def begin_rounds(self, chosen: np.ndarray | bool) -> None:
         self.slots["wants_round"] = chosen
-        if kernels.run_battles(0, len(self.slots), False, *self._arrays) < 0:
+        if self._run(0, len(self.slots), False, *self._arrays) < 0:
             self._raise_for_bot()
 
     def put(self, actions: ArrayLike, room: np.ndarray) -> None:
@@ -135,7 +146,7 @@ class Battles:
         if not self.ready:
             raise ResetNeeded("Call reset() before step().")
         if len(self._shares) == 1:
-            changes = kernels.run_battles(0, len(self.slots), True, *self._arrays)
+            changes = self._run(0, len(self.slots), True, *self._arrays)
         else:
             changes = self._step_in_threads()
         if changes == kernels.BAD_ACTION:
@@ -166,14 +177,20 @@ class Battles:
     def _step_in_threads(self) -> int:
         own, *others = self._shares
         if not (pool := self._pools.get(os.getpid())):
-            pool = ThreadPoolExecutor(len(others))
+            pool = stoppable_pool(len(others), self._stop)
             self._pools = {os.getpid(): pool}
+        self._stop.clear()
         jobs = [pool.submit(kernels.run_battles, *share, True, *self._arrays) for share in others]
         try:
-            changes = [kernels.run_battles(*own, True, *self._arrays), *(job.result() for job in jobs)]
-        except BaseException:
-            wait(jobs)  # After Ctrl-C, no thread may still be playing when the next call comes.
-            raise
+            changes = [kernels.run_battles(*own, True, *self._arrays)]
+            if changes != [kernels.BOT_FAILED]:
+                changes += [job.result() for job in jobs]
+        finally:
+            if not all(
+                job.done() for job in jobs
+            ):  # No thread may still be playing when the next call comes.
+                self._stop.set()
+                wait(jobs)
         return min(changes) if min(changes) < 0 else sum(changes)
 
     def _raise_for_action(self) -> None:

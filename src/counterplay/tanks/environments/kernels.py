@@ -1,36 +1,51 @@
 """Stepping many battles from one learner's decision to the next, in compiled code."""
 
+from typing import Annotated
+
 import numpy as np
 
-from counterplay.core.compiling import Record, entry, inlined, kernel
-from counterplay.core.records import record
+from counterplay.core.compiling import entry, inlined, kernel
+from counterplay.core.records import Ints, Record, UInt64
 from counterplay.core.streams import random_below, random_bits
 from counterplay.tanks.brain.pilot.controls import act
 from counterplay.tanks.brain.pilot.observation import observe
 from counterplay.tanks.brain.pilot.state import RAW, TACTICAL_CHOICES
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.engine.state import total_score
-from counterplay.tanks.play.arena import address_of, advance, begin_battle, begin_round, take_reward
-from counterplay.tanks.play.rounds import decide, is_due
+from counterplay.tanks.engine.state import Battle, total_score
+from counterplay.tanks.play.arena import Arena, address_of, begin_battle, begin_round, take_reward
+from counterplay.tanks.play.rounds import advance
 
 BAD_ACTION, BOT_FAILED = -1, -2
 
-# What one battle's environment keeps beside its arena.
-SLOT = record(
-    stream="u8",
-    battle_seed="u8",  # of the next battle
-    opponent="i8",
-    round="i8",
-    turns="i8",  # of the round that ended last
-    wants_battle="?",
-    wants_round="?",
-    over="?",
-)
 
-# What the latest step brought one learner. The last three are its side's, and are set when the round ends.
-OUTCOME = record(reward="f8", terminated="?", truncated="?", won="?", score="f8", opponent_score="f8")
+class Slot(Record):
+    """What one battle's environment keeps beside its arena."""
 
-PLAN = record(battle_rounds="i8", turn_limit="i8", learners=("i8", MAX_TANKS))
+    stream: UInt64
+    battle_seed: UInt64  # of the next battle
+    opponent: int
+    round: int
+    turns: int  # of the round that ended last
+    wants_battle: bool
+    wants_round: bool
+    over: bool
+
+
+class Outcome(Record):
+    """What the latest step brought one learner. The last three are its side's, set when the round ends."""
+
+    reward: float
+    terminated: bool
+    truncated: bool
+    won: bool
+    score: float
+    opponent_score: float
+
+
+class Plan(Record):
+    battle_rounds: int
+    turn_limit: int
+    learners: Annotated[Ints, MAX_TANKS]
 
 
 @entry
@@ -52,7 +67,8 @@ def run_battles(
     """Begins a round in those of the battles `first` to `end` that want one, and may step the others.
 
     Returns how many rounds began or ended, or BAD_ACTION, having changed nothing, or BOT_FAILED.
-    `words` is `arenas` as rows of integers, like `templates`. The last three are [battles, learners, ...].
+    `words` is `arenas` as rows of integers. A row of `templates` is such a row and then one of `memories`.
+    The last three are [battles, learners, ...].
     """
     plan, changes = plans[0], 0
     if stepping and not _all_valid(actions, arenas[first].pilots[plan.learners[0]].controls == RAW):
@@ -63,6 +79,7 @@ def run_battles(
             if slot.wants_battle or arena.rounds_left == 0 or arena.failed:
                 slot.opponent, slot.wants_battle = random_below(slot, len(templates)), False
                 _restore(words[index], templates[slot.opponent])
+                _restore(memories[index], templates[slot.opponent, words.shape[1] :])
                 begin_battle(arena, slot.battle_seed, plan.battle_rounds)
                 slot.battle_seed = random_bits(slot)
             _begin(arena, slot, plan, memory, observations[index], outcomes[index])
@@ -99,7 +116,7 @@ def _restore(words: np.ndarray, template: np.ndarray) -> None:
 
 @kernel
 def _begin(
-    arena: Record, slot: Record, plan: Record, memory: int, observations: np.ndarray, outcomes: np.ndarray
+    arena: Arena, slot: Slot, plan: Plan, memory: int, observations: np.ndarray, outcomes: np.ndarray
 ) -> None:
     begin_round(arena, memory)
     slot.round, slot.wants_round, slot.over = arena.battle.round_number, False, False
@@ -111,9 +128,9 @@ def _begin(
 
 @kernel
 def _step(
-    arena: Record,
-    slot: Record,
-    plan: Record,
+    arena: Arena,
+    slot: Slot,
+    plan: Plan,
     memory: int,
     weights: np.ndarray,
     index: int,
@@ -129,7 +146,7 @@ def _step(
                 pilot.action[place] = actions[index, learner, place]
             act(pilot, tank)
             until = min(until, pilot.next_decision)
-    _play_until(arena, memory, weights, until)
+    advance(arena, memory, weights, until)
     slot.over = True
     for learner in range(actions.shape[1]):
         number, outcome = plan.learners[learner], outcomes[index, learner]
@@ -141,27 +158,14 @@ def _step(
             _look(arena, number, observations[index, learner])
     if slot.over:
         # With the learners dead the others fight on, so that the round has a winner and bots learn from it.
-        _play_until(arena, memory, weights, plan.turn_limit)
+        advance(arena, memory, weights, plan.turn_limit)
         slot.turns = battle.time
         for learner in range(actions.shape[1]):
             _note_result(battle, battle.tanks[plan.learners[learner]].side, outcomes[index, learner])
 
 
-@kernel
-def _play_until(arena: Record, memory: int, weights: np.ndarray, until: int) -> None:
-    battle = arena.battle
-    while battle.time < until and not battle.decided and not arena.failed:
-        next_stop = until
-        for number in range(battle.tank_count):
-            if is_due(arena, number):
-                decide(arena, number, weights)
-            if arena.networks[number].layers > 0 and battle.tanks[number].alive:
-                next_stop = min(next_stop, arena.pilots[number].next_decision)
-        advance(arena, memory, next_stop)
-
-
 @inlined
-def _look(arena: Record, number: int, observation: np.ndarray) -> None:
+def _look(arena: Arena, number: int, observation: np.ndarray) -> None:
     pilot = arena.pilots[number]
     observe(pilot, arena.battle.tanks[number])
     for place in range(len(observation)):
@@ -169,7 +173,7 @@ def _look(arena: Record, number: int, observation: np.ndarray) -> None:
 
 
 @inlined
-def _note_result(battle: Record, side: int, outcome: Record) -> None:
+def _note_result(battle: Battle, side: int, outcome: Outcome) -> None:
     outcome.won, outcome.score, outcome.opponent_score = battle.winner == side, 0.0, 0.0
     for number in range(battle.tank_count):
         if battle.tanks[number].side == side:

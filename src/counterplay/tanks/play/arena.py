@@ -1,49 +1,46 @@
 """A battle together with whatever drives its tanks: bots' programs and learners' pilots."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 import numpy as np
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
+from counterplay.core.compiling import inlined, shared
 from counterplay.core.errors import InputError
-from counterplay.core.records import record
+from counterplay.core.records import Floats32, Ints, Record, Records
 from counterplay.core.streams import random_bits
 from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.callbacks import take_error
+from counterplay.tanks.bots.plain import Host, PlainBot
 from counterplay.tanks.bots.robot import Robot
-from counterplay.tanks.bots.runtime import (
-    LOOP_PASSES_PER_TURN,
-    PROGRAM,
-    continue_program,
-    end_program,
-    start_program,
-)
-from counterplay.tanks.brain.pilot.controls import steer
-from counterplay.tanks.brain.pilot.network import ACTIVATIONS, NETWORK
+from counterplay.tanks.bots.runtime import Program, start_program
+from counterplay.tanks.bots.watchdog import StuckError
+from counterplay.tanks.brain.pilot.driving import start_pilot
+from counterplay.tanks.brain.pilot.network import MAX_WIDTH, Network
 from counterplay.tanks.brain.pilot.policy import Controls, Policy
-from counterplay.tanks.brain.pilot.sensing import perceive, start_pilot
-from counterplay.tanks.brain.pilot.state import NO_PILOT, PILOT
-from counterplay.tanks.engine import rules
+from counterplay.tanks.brain.pilot.state import NO_PILOT, Pilot
+from counterplay.tanks.engine.rules import MAX_TANKS
 from counterplay.tanks.engine.setup import Conditions, configure
 from counterplay.tanks.engine.state import Battle
-from counterplay.tanks.engine.tank_sets import take_first
-from counterplay.tanks.engine.turn import play_turn, start_battle, start_round
-from counterplay.tanks.play.rewards import ACCOUNT, open_account, update_account, withdraw
+from counterplay.tanks.engine.turn import start_battle, start_round
+from counterplay.tanks.play.rewards import Account, open_account, update_account, withdraw
 
 Driver = type[Robot] | Policy | Controls
 Sides = Sequence[Sequence[Driver]]
 
-ARENA = record(
-    rounds_left="i8",  # in this battle
-    team_spirit="f8",  # the weight of teammates' points in a logged reward
-    piloted="i8",  # bit i is set if tank i has a pilot, and not a program
-    failed="?",  # a bot's program has
-    accounts=(ACCOUNT, rules.MAX_TANKS),
-    networks=(NETWORK, rules.MAX_TANKS),
-    pilots=(PILOT, rules.MAX_TANKS),
-    programs=(PROGRAM, rules.MAX_TANKS),
-    battle=Battle.dtype,
-    activations=ACTIVATIONS,
-)
+
+class Arena(Record):
+    rounds_left: int  # in this battle
+    team_spirit: float  # the weight of teammates' points in a logged reward
+    piloted: int  # bit i is set if tank i has a pilot, and not a program
+    failed: bool  # a bot's program has
+    logged: Annotated[Ints, MAX_TANKS]  # each tank's rows in the log of decisions
+    accounts: Annotated[Records[Account], MAX_TANKS]
+    networks: Annotated[Records[Network], MAX_TANKS]
+    programs: Annotated[Records[Program], MAX_TANKS]
+    battle: Battle
+    activations: Annotated[Floats32, 2, MAX_WIDTH]
+    pilots: Annotated[Records[Pilot], MAX_TANKS]
 
 
 class Arenas:
@@ -52,7 +49,8 @@ class Arenas:
     def __init__(self, sides: Sides, conditions: Conditions, count: int = 1) -> None:
         self.drivers = [driver for side in sides for driver in side]
         self.sides = [number for number, side in enumerate(sides) for _ in side]
-        self.records = np.zeros(count, ARENA)
+        self.records = np.zeros(count, Arena.dtype)
+        self._host = Host(self.records)
         self.memory = np.zeros((count, 0), np.uint8)
         self._memory_offsets: dict[tuple[int, type], int] = {}
         configure(self.records[0].battle, conditions, self.sides)
@@ -63,9 +61,9 @@ class Arenas:
     def copy(self) -> "Arenas":
         twin = object.__new__(Arenas)
         # As bytes, because NumPy copies structured arrays field by field.
-        records = self.records.view(np.uint8).copy().view(ARENA)
+        records = self.records.view(np.uint8).copy().view(Arena.dtype)
         vars(twin).update(vars(self), records=records, memory=self.memory.copy(), drivers=[*self.drivers])
-        twin._memory_offsets = dict(self._memory_offsets)
+        twin._memory_offsets, twin._host = dict(self._memory_offsets), Host(records)
         return twin
 
     def change_side(self, side: int, drivers: Sequence[Driver]) -> None:
@@ -75,17 +73,23 @@ class Arenas:
             self.drivers[first : first + len(drivers)] = drivers
             self._install(range(first, first + len(drivers)))
 
+    def play(self, entry: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls a compiled `entry(records, memory, weights, *arguments)` that plays in the first arena."""
+        arguments = (self.records, self.memory, self.weights, *arguments)
+        outcome = self._host.run(entry, *arguments) if self.has_plain_bots else entry(*arguments)
+        if self.records["failed"][0]:
+            self.raise_if_failed()
+        return outcome
+
     def raise_if_failed(self) -> None:
+        error = take_error()
+        if error and not isinstance(error, Exception | StuckError):  # such as Ctrl-C
+            raise error
         for arena in self.records[self.records["failed"]]:
             for driver, program in zip(self.drivers, arena.programs, strict=False):
                 if program.failed and isinstance(driver, type):
-                    cause = "raised an error, such as an index out of range"
-                    if program.fuel < 0:
-                        cause = f"looped {LOOP_PASSES_PER_TURN:,} times without an `await`"
-                    message = f"The bot {driver.__name__} {cause}, on turn {arena.battle.time}."
-                    if program.place:
-                        message += f" It had last reached {build(driver).line_of(program.place)}."
-                    raise InputError(message)
+                    failure = build(driver).describe_failure(program, arena.battle.time, error)
+                    raise InputError(f"The bot {driver.__name__} {failure}") from error
 
     def _install(self, numbers: range) -> None:
         arena = self.records[0]
@@ -98,10 +102,14 @@ class Arenas:
                 if (number, driver) not in self._memory_offsets:
                     self._memory_offsets[number, driver] = self.memory.shape[1]
                     self.memory = np.hstack([self.memory, np.tile(bot.fresh_memory(), (len(self.memory), 1))])
+                arena.programs[number].newly_fielded, tank.advanced = True, driver.advanced
+                tank.shares_scans = driver.shares_scans and tank.teammates != 0
                 bot.install(arena.programs[number], tank, self._memory_offsets[number, driver])
             else:
                 controls = driver.controls if isinstance(driver, Policy) else driver
                 controls.install(arena.pilots[number], tank)
+        bots = [build(driver) for driver in self.drivers if isinstance(driver, type)]
+        self.has_plain_bots = any(isinstance(bot, PlainBot) for bot in bots)
         self._gather_weights()
 
     def _gather_weights(self) -> None:
@@ -123,11 +131,11 @@ class Arenas:
 @inlined
 def address_of(memory: np.ndarray, index: int) -> int:
     """Where arena `index` keeps its bots' variables."""
-    return np.int64(memory.ctypes.data) + index * memory.shape[1]
+    return np.int64(memory.ctypes.data) + index * memory.strides[0]  # type: ignore[return-value]
 
 
 @shared
-def begin_battle(arena: Record, seed: np.uint64, rounds: int) -> None:
+def begin_battle(arena: Arena, seed: np.uint64, rounds: int) -> None:
     battle = arena.battle
     arena.rounds_left, battle.stream = rounds, seed
     for index in range(battle.tank_count):
@@ -136,14 +144,14 @@ def begin_battle(arena: Record, seed: np.uint64, rounds: int) -> None:
 
 
 @shared
-def begin_round(arena: Record, memory: int) -> None:
+def begin_round(arena: Arena, memory: int) -> None:
     arena.rounds_left -= 1
     start_round(arena.battle)
     wake_drivers(arena, memory)
 
 
 @shared
-def wake_drivers(arena: Record, memory: int) -> None:
+def wake_drivers(arena: Arena, memory: int) -> None:
     arena.piloted = 0
     for index in range(arena.battle.tank_count):
         open_account(arena.accounts[index])
@@ -156,55 +164,7 @@ def wake_drivers(arena: Record, memory: int) -> None:
 
 
 @shared
-def advance(arena: Record, memory: int, until: int) -> None:
-    """Plays on to turn `until`, or until the round is decided or a bot fails."""
-    battle, piloted = arena.battle, arena.piloted
-    while battle.time < until and not battle.decided and not arena.failed:
-        if piloted:
-            _steer_all(arena)
-        play_turn(battle)
-        if piloted:
-            _perceive_all(arena)
-        waiting = battle.living & ~piloted
-        while waiting:
-            index, waiting = take_first(waiting)
-            if not continue_program(arena.programs[index], battle.tanks[index], memory):
-                arena.failed = True
-        if battle.died:
-            _close_accounts(arena, memory)
-
-
-@kernel
-def _steer_all(arena: Record) -> None:
-    keep_out_of_line()
-    waiting = arena.battle.living & arena.piloted
-    while waiting:
-        index, waiting = take_first(waiting)
-        steer(arena.pilots[index], arena.battle.tanks[index])
-
-
-@kernel
-def _perceive_all(arena: Record) -> None:
-    keep_out_of_line()
-    waiting = arena.battle.living & arena.piloted
-    while waiting:
-        index, waiting = take_first(waiting)
-        perceive(arena.pilots[index], arena.battle.tanks[index])
-
-
-@kernel
-def _close_accounts(arena: Record, memory: int) -> None:
-    keep_out_of_line()
-    waiting = arena.battle.died
-    while waiting:
-        index, waiting = take_first(waiting)
-        update_account(arena.accounts[index], arena.battle, index)
-        end_program(arena.programs[index], arena.battle.tanks[index], memory)
-        arena.failed |= arena.programs[index].failed
-
-
-@shared
-def take_points(arena: Record, index: int, team_spirit: float) -> tuple[float, float]:
+def take_points(arena: Arena, index: int, team_spirit: float) -> tuple[float, float]:
     """What a tank has won and given away since the last call, plus `team_spirit` of its teammates'."""
     battle, won, given = arena.battle, 0.0, 0.0
     for other in range(battle.tank_count):
@@ -218,6 +178,6 @@ def take_points(arena: Record, index: int, team_spirit: float) -> tuple[float, f
 
 
 @inlined
-def take_reward(arena: Record, index: int) -> float:
+def take_reward(arena: Arena, index: int) -> float:
     won, given = take_points(arena, index, 0.0)
     return won - given

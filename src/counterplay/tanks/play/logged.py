@@ -6,9 +6,9 @@ import numpy as np
 
 from counterplay.core.compiling import entry, inlined, kernel
 from counterplay.tanks.engine.state import ENDED_AT_BULLET, ENDED_AT_TANK, FLYING, Battle, Bullet
-from counterplay.tanks.play.arena import Arenas, address_of, advance, begin_battle, begin_round
+from counterplay.tanks.play.arena import Arenas, address_of, begin_battle, begin_round
 from counterplay.tanks.play.battle_log import NO_VICTIM, STILL_FLYING, RoundLog, Shot, TankState, joined
-from counterplay.tanks.play.rounds import ROUND, decide, is_due
+from counterplay.tanks.play.rounds import ROUND, advance
 
 _TURNS_PER_CALL = 2048
 
@@ -30,12 +30,7 @@ class Logger:
             if len(self._shots) < room:
                 self._shots = joined([self._shots, np.empty(2 * room, Shot.dtype)])
             states = np.empty((_TURNS_PER_CALL, tanks), TankState.dtype)
-            frames = _log_turns(
-                arenas.records, arenas.memory, arenas.weights, self._seed, self._rounds,
-                not parts, states, self._shots,
-            )  # fmt: skip
-            if not frames:
-                arenas.raise_if_failed()
+            frames = arenas.play(_log_turns, self._seed, self._rounds, not parts, states, self._shots)
             parts.append(states[:frames])
         result = np.zeros(1, ROUND)
         result["turns"], result["winner"], result["scores"] = battle.time, battle.winner, battle.scores
@@ -62,11 +57,8 @@ def _log_turns(
                 begin_battle(arena, seed, rounds)
             begin_round(arena, memory)
         else:
-            for index in range(battle.tank_count):
-                if is_due(arena, index):
-                    decide(arena, index, weights)
             fired_before = battle.bullets_fired
-            advance(arena, memory, battle.time + 1)
+            advance(arena, memory, weights, battle.time + 1)
             if battle.ended_count or battle.bullets_fired > fired_before:
                 _log_shots(battle, shots, fired_before)
         if arena.failed:

@@ -1,23 +1,29 @@
 """Each tank's account of the points it wins and gives away, from which rewards are made."""
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
-from counterplay.core.records import record
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
+from counterplay.core.records import Record
 from counterplay.tanks.engine import rules
+from counterplay.tanks.engine.state import Battle
 
 POINTS_PER_REWARD = 100.0
 # A team that is behind must still learn to stay alive, and one far ahead must still fight.
 _LEAST_CAUTION, _MOST_CAUTION = 0.35, 0.92
 
-ACCOUNT = record(won="f8", given="f8", won_withdrawn="f8", given_withdrawn="f8")
+
+class Account(Record):
+    won: float
+    given: float
+    won_withdrawn: float
+    given_withdrawn: float
 
 
 @inlined
-def open_account(account: Record) -> None:
+def open_account(account: Account) -> None:
     account.won = account.given = account.won_withdrawn = account.given_withdrawn = 0.0
 
 
 @kernel
-def update_account(account: Record, battle: Record, index: int) -> None:
+def update_account(account: Account, battle: Battle, index: int) -> None:
     """Won: its score as the paper counts it. Given: damage from enemies, and the points for its death."""
     keep_out_of_line()
     tank, score = battle.tanks[index], battle.scores[index]
@@ -30,7 +36,7 @@ def update_account(account: Record, battle: Record, index: int) -> None:
 
 
 @inlined
-def withdraw(account: Record, all_won: float, all_given: float) -> tuple[float, float]:
+def withdraw(account: Account, all_won: float, all_given: float) -> tuple[float, float]:
     won, given = all_won - account.won_withdrawn, all_given - account.given_withdrawn
     account.won_withdrawn, account.given_withdrawn = all_won, all_given
     return won / POINTS_PER_REWARD, given / POINTS_PER_REWARD

@@ -3,8 +3,8 @@
 import numpy as np
 
 from counterplay.core.compiling import entry
-from counterplay.tanks.play.arena import Arenas, address_of, advance, begin_battle, begin_round, wake_drivers
-from counterplay.tanks.play.rounds import decide, is_due
+from counterplay.tanks.play.arena import Arenas, address_of, begin_battle, begin_round, wake_drivers
+from counterplay.tanks.play.rounds import advance
 
 _BEGIN_BATTLE, _BEGIN_ROUND, _WAKE, _PLAY_TURN = range(4)
 
@@ -27,14 +27,13 @@ class Stepper:
         self._do(_PLAY_TURN)
 
     def _do(self, step: int, seed: int = 0, rounds: int = 0) -> None:
-        if _step(self.arenas.records, self.arenas.memory, self.arenas.weights, step, np.uint64(seed), rounds):
-            self.arenas.raise_if_failed()
+        self.arenas.play(_step, step, np.uint64(seed), rounds)
 
 
 @entry
 def _step(
     arenas: np.ndarray, memories: np.ndarray, weights: np.ndarray, step: int, seed: np.uint64, rounds: int
-) -> bool:
+) -> None:
     """One entry for all four steps, because each entry compiles the whole game again."""
     arena, memory = arenas[0], address_of(memories, 0)
     if step == _BEGIN_BATTLE:
@@ -44,8 +43,4 @@ def _step(
     elif step == _WAKE:
         wake_drivers(arena, memory)
     else:
-        for index in range(arena.battle.tank_count):
-            if is_due(arena, index):
-                decide(arena, index, weights)
-        advance(arena, memory, arena.battle.time + 1)
-    return arena.failed
+        advance(arena, memory, weights, arena.battle.time + 1)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe.numbers import leading_zeros
 
 from counterplay.core.compiling import keep_out_of_line
 from counterplay.robocode.export.compiler import values as ranks
@@ -34,6 +34,7 @@ from counterplay.robocode.export.compiler.values import (
     kind_of,
     unify,
 )
+from counterplay.tanks.engine.tank_sets import lowest_bit
 
 Primitive = Callable[..., Value]
 
@@ -153,7 +154,7 @@ PRIMITIVES: dict[Any, Primitive] = {
     round: _round,
     len: length_of,
     divmod: lambda *both: group([binary(operator.floordiv, *both), binary(operator.mod, *both)]),
-    trailing_zeros: functools.partial(_count_zeros, "Trailing"),
+    lowest_bit: functools.partial(_count_zeros, "Trailing"),
     leading_zeros: functools.partial(_count_zeros, "Leading"),
     keep_out_of_line: lambda: Value(NOTHING),
 }

@@ -2,16 +2,16 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel, shared
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.brain.pilot import memory, state
 from counterplay.tanks.brain.pilot.observation import facing, nearest_known
-from counterplay.tanks.brain.pilot.state import NEVER, WAVES
+from counterplay.tanks.brain.pilot.state import NEVER, WAVES, Contact, Pilot
 from counterplay.tanks.brain.pilot.waves import aim_heading, length, start_wave
 from counterplay.tanks.engine import orders, rules
 from counterplay.tanks.engine.geometry import PI, QUARTER_TURN, direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import clamp
-from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.state import NOBODY, Tank
 from counterplay.tanks.engine.tank_sets import take_first
 
 _STRIDE = 120.0
@@ -24,7 +24,7 @@ _MOVE_RIGHT = tuple(math.sin(angle) for angle in state.MOVE_ANGLES)
 
 
 @shared
-def act(pilot: Record, tank: Record) -> None:
+def act(pilot: Pilot, tank: Tank) -> None:
     """Adopts `pilot.action`, chosen on the last observation. It must be finite, and its choices in range."""
     pilot.next_decision = tank.time + pilot.period
     action = pilot.action
@@ -50,7 +50,7 @@ def act(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def _head_off(pilot: Record, tank: Record, move: int) -> None:
+def _head_off(pilot: Pilot, tank: Tank, move: int) -> None:
     """Drives, forward or in reverse, toward a point one stride away; a wall bends the course along it."""
     if move == state.STOP:
         orders.order_drive(tank, 0.0)
@@ -73,12 +73,12 @@ def _head_off(pilot: Record, tank: Record, move: int) -> None:
 
 
 @inlined
-def _about_to_fire(pilot: Record, tank: Record) -> bool:
+def _about_to_fire(pilot: Pilot, tank: Tank) -> bool:
     return (tank.heat < 0.25) & (pilot.power > 0) & (tank.shells > 0) & (tank.energy > 0.2)
 
 
 @inlined
-def steer(pilot: Record, tank: Record) -> None:
+def steer(pilot: Pilot, tank: Tank) -> None:
     """Call before every turn, after any `act`. Under tactical controls it runs the gun and the radar."""
     if pilot.controls != state.TACTICAL:
         return
@@ -91,7 +91,7 @@ def steer(pilot: Record, tank: Record) -> None:
 
 
 @kernel
-def _run_gun(pilot: Record, tank: Record) -> None:
+def _run_gun(pilot: Pilot, tank: Tank) -> None:
     keep_out_of_line()
     # A shot leaves before the gun turns, so it goes where the gun was aimed a turn earlier.
     wave = pilot.outgoing[pilot.outgoing_count % WAVES]
@@ -114,7 +114,7 @@ def _run_gun(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def _teammate_in_line(pilot: Record, tank: Record, target: Record) -> bool:
+def _teammate_in_line(pilot: Pilot, tank: Tank, target: Contact) -> bool:
     gun_x, gun_y = unit_vector(tank.gun_heading)
     shot_range = length(target.x - tank.x, target.y - tank.y)
     mates = tank.teammates
@@ -129,7 +129,7 @@ def _teammate_in_line(pilot: Record, tank: Record, target: Record) -> bool:
 
 
 @inlined
-def _run_radar(pilot: Record, tank: Record, has_target: bool) -> None:
+def _run_radar(pilot: Pilot, tank: Tank, has_target: bool) -> None:
     """Holds the target, leaving it between shots for whichever enemy has gone unseen longest."""
     watched, oldest = pilot.target, tank.time - _REFRESH_AFTER
     if not (has_target and 0 < tank.heat < 0.45):

@@ -1,17 +1,30 @@
 """Running statistics about each enemy, which last from round to round within a battle."""
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
-from counterplay.tanks.brain.pilot.state import AIMS, BANDS, DANGER_BINS, FIRST_BAND, NEVER, WAVES
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
+from counterplay.tanks.brain.pilot.state import (
+    AIMS,
+    BANDS,
+    DANGER_BINS,
+    FIRST_BAND,
+    NEVER,
+    WAVES,
+    Contact,
+    MemoryView,
+    Pilot,
+    Profile,
+    Wave,
+)
 from counterplay.tanks.brain.pilot.waves import aim_heading, escape_factors, gap_to, guess_factor, length
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, bullet_speed, clamp
+from counterplay.tanks.engine.state import Event, Tank
 
 # Older evidence fades beyond these counts, because the enemy may be learning too.
 _SIGHTINGS_KEPT, _SHOTS_KEPT, _HITS_KEPT = 1000.0, 60.0, 10.0
 
 
 @kernel
-def forget(profile: Record) -> None:
+def forget(profile: Profile) -> None:
     profile.sightings = profile.speed = profile.turning = profile.jerkiness = 0.0
     profile.shots = profile.power = profile.hits = profile.hit_factor = profile.aims_tried = 0.0
     for aim in range(AIMS):
@@ -21,7 +34,7 @@ def forget(profile: Record) -> None:
 
 
 @inlined
-def note_motion(profile: Record, contact: Record) -> None:
+def note_motion(profile: Profile, contact: Contact) -> None:
     profile.sightings += 1.0
     weight = 1.0 / min(profile.sightings, _SIGHTINGS_KEPT)
     profile.speed += weight * (abs(contact.velocity) - profile.speed)
@@ -30,7 +43,7 @@ def note_motion(profile: Record, contact: Record) -> None:
 
 
 @inlined
-def note_shot(profile: Record, power: float) -> None:
+def note_shot(profile: Profile, power: float) -> None:
     profile.shots += 1.0
     profile.power += (power - profile.power) / min(profile.shots, _SHOTS_KEPT)
 
@@ -41,7 +54,7 @@ def _danger_bin(factor: float) -> int:
 
 
 @kernel
-def note_hit(pilot: Record, tank: Record, event: Record) -> None:
+def note_hit(pilot: Pilot, tank: Tank, event: Event) -> None:
     """Finds the wave that the bullet rode, to learn where the shooter aimed."""
     profile = pilot.profiles[event.other]
     profile.hits += 1.0
@@ -58,7 +71,7 @@ def note_hit(pilot: Record, tank: Record, event: Record) -> None:
 
 
 @kernel
-def note_own_shot(pilot: Record, tank: Record) -> None:
+def note_own_shot(pilot: Pilot, tank: Tank) -> None:
     """Follows the wave that the gun was last aimed along, to see which aims would have hit."""
     wave = pilot.outgoing[pilot.outgoing_count % WAVES]
     for aim in range(FIRST_BAND):
@@ -70,7 +83,7 @@ def note_own_shot(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def judge_aims(pilot: Record, time: int) -> None:
+def judge_aims(pilot: Pilot, time: int) -> None:
     if pilot.outgoing_resolved == pilot.outgoing_count:
         return
     wave = pilot.outgoing[pilot.outgoing_resolved % WAVES]
@@ -85,7 +98,7 @@ def judge_aims(pilot: Record, time: int) -> None:
 
 
 @kernel
-def _score_aims(profile: Record, wave: Record, target: Record) -> None:
+def _score_aims(profile: Profile, wave: Wave, target: Contact) -> None:
     keep_out_of_line()
     profile.aims_tried += 1.0
     weight = 1.0 / min(profile.aims_tried + 3.0, _SHOTS_KEPT)
@@ -105,7 +118,7 @@ def _score_aims(profile: Record, wave: Record, target: Record) -> None:
 
 
 @kernel
-def recall(view: Record, profile: Record) -> None:
+def recall(view: MemoryView, profile: Profile) -> None:
     view.experience = min(profile.sightings / _SIGHTINGS_KEPT, 1.0)
     view.speed, view.turning, view.jerkiness = (
         profile.speed / TOP_SPEED,
@@ -120,7 +133,7 @@ def recall(view: Record, profile: Record) -> None:
 
 
 @kernel
-def recall_danger(view: Record, profile: Record, wave: Record, tank: Record) -> None:
+def recall_danger(view: MemoryView, profile: Profile, wave: Wave, tank: Tank) -> None:
     """How often this enemy has hit the places where going left, stopping or going right would meet `wave`."""
     factor = guess_factor(wave, tank.x, tank.y)
     turns = max(gap_to(wave, tank.time, tank.x, tank.y), 0.0) / wave.speed

@@ -5,7 +5,7 @@ A battle then plays from start to end in the processor's cache, with no batching
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from llvmlite import ir
@@ -13,17 +13,20 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from counterplay.core.compiling import Record, inlined, kernel
-from counterplay.core.records import record
+from counterplay.core.compiling import inlined, kernel
+from counterplay.core.records import Ints, Record
 from counterplay.core.streams import random_uniform
-from counterplay.tanks.brain.pilot.state import RAW, RAW_ORDERS, SIZE_WITH_MEMORY, TACTICAL_CHOICES
+from counterplay.tanks.brain.pilot.state import RAW, RAW_ORDERS, SIZE_WITH_MEMORY, TACTICAL_CHOICES, Pilot
 
 MAX_LAYERS, MAX_WIDTH = 9, 4096
 _LANES = 32  # outputs computed together
 _UNROLL = 4  # inputs taken together
 
-NETWORK = record(offset="i8", layers="i8", sizes=("i8", MAX_LAYERS + 1))
-ACTIVATIONS = ("f4", (2, MAX_WIDTH))
+
+class Network(Record):
+    offset: int  # of its first weight
+    layers: int  # 0 if the caller supplies the actions
+    sizes: Annotated[Ints, MAX_LAYERS + 1]
 
 
 def pack(
@@ -42,16 +45,21 @@ def pack(
 
 
 @intrinsic
-def _dense_block(_: Any, weights: Any, inputs: Any, count: Any, outputs: Any, floor: Any) -> Any:
-    """outputs = max(floor, biases + inputs @ weights) for _LANES outputs; the arrays come as addresses.
+def _dense_block(
+    _: Any, weights: Any, offset: Any, inputs: Any, count: Any, outputs: Any, first: Any, floor: Any
+) -> Any:
+    """outputs[first:] = max(floor, biases + inputs[:count] @ weights), for the _LANES packed at `offset`.
 
     Numba's own loops keep the sums in memory, which is several times slower than in registers.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, number = ir.VectorType(ir.FloatType(), _LANES), ir.IntType(64)
-        rows = builder.inttoptr(arguments[0], vector.as_pointer())
-        values = builder.inttoptr(arguments[1], ir.FloatType().as_pointer())
+        packed, values, results = (
+            context.make_array(signature.args[place])(context, builder, arguments[place]).data
+            for place in (0, 2, 4)
+        )
+        rows = builder.bitcast(builder.gep(packed, [arguments[1]]), vector.as_pointer())
 
         def spread(value: Any) -> Any:
             first = builder.insert_element(vector(None), value, number(0))
@@ -59,33 +67,35 @@ def _dense_block(_: Any, weights: Any, inputs: Any, count: Any, outputs: Any, fl
 
         starts = [builder.load(rows, align=4), *[vector(None)] * (_UNROLL - 1)]
         sums = [cgutils.alloca_once_value(builder, start) for start in starts]
-        with cgutils.for_range_slice(builder, number(0), arguments[2], number(_UNROLL)) as (index, _):
+        with cgutils.for_range_slice(builder, number(0), arguments[3], number(_UNROLL)) as (index, _):
             for step, total in enumerate(sums):
                 value = builder.load(builder.gep(values, [builder.add(index, number(step))]))
                 row = builder.load(builder.gep(rows, [builder.add(index, number(step + 1))]), align=4)
                 product = builder.fmul(spread(value), row, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-        result, lowest = builder.load(sums[0]), spread(arguments[4])
+        result, lowest = builder.load(sums[0]), spread(arguments[6])
         for total in sums[1:]:
             result = builder.fadd(result, builder.load(total))
         result = builder.select(builder.fcmp_ordered("<", result, lowest), lowest, result)
-        builder.store(result, builder.inttoptr(arguments[3], vector.as_pointer()), align=4)
+        block = builder.bitcast(builder.gep(results, [arguments[5]]), vector.as_pointer())
+        builder.store(result, block, align=4)
 
-    return types.void(types.int64, types.int64, types.int64, types.int64, types.float32), generate
+    return types.void(
+        weights, types.int64, inputs, types.int64, outputs, types.int64, types.float32
+    ), generate
 
 
 @kernel
-def choose(pilot: Record, network: Record, weights: np.ndarray, activations: np.ndarray) -> float:
+def choose(pilot: Pilot, network: Network, weights: np.ndarray, activations: np.ndarray) -> float:
     """Draws `pilot.action` from the policy at `pilot.observation`, and returns its log-probability."""
     for place in range(SIZE_WITH_MEMORY):
         activations[0, place] = pilot.observation.vector[place]
-    offset, start = network.offset, np.int64(activations.ctypes.data)
+    offset = network.offset
     for layer in range(network.layers):
-        inputs, outputs = start + layer % 2 * 4 * MAX_WIDTH, start + (1 - layer % 2) * 4 * MAX_WIDTH
+        inputs, outputs = activations[layer % 2], activations[1 - layer % 2]
         floor = np.float32(0.0 if layer < network.layers - 1 else -math.inf)
         for first in range(0, network.sizes[layer + 1], _LANES):
-            block = np.int64(weights.ctypes.data) + 4 * offset
-            _dense_block(block, inputs, network.sizes[layer], outputs + 4 * first, floor)
+            _dense_block(weights, offset, inputs, network.sizes[layer], outputs, first, floor)
             offset += (1 + network.sizes[layer]) * _LANES
     if pilot.controls == RAW:
         return _draw_orders(pilot, activations[network.layers % 2], weights[offset:])
@@ -93,7 +103,7 @@ def choose(pilot: Record, network: Record, weights: np.ndarray, activations: np.
 
 
 @inlined
-def _draw_choices(pilot: Record, logits: np.ndarray) -> float:
+def _draw_choices(pilot: Pilot, logits: np.ndarray) -> float:
     probability, first = 1.0, 0
     for head in range(len(TACTICAL_CHOICES)):
         end = first + TACTICAL_CHOICES[head]
@@ -114,7 +124,7 @@ def _draw_choices(pilot: Record, logits: np.ndarray) -> float:
 
 
 @inlined
-def _draw_orders(pilot: Record, means: np.ndarray, log_std: np.ndarray) -> float:
+def _draw_orders(pilot: Pilot, means: np.ndarray, log_std: np.ndarray) -> float:
     log_probability = 0.0
     for order in range(RAW_ORDERS):
         radius = math.sqrt(-2.0 * math.log(1.0 - random_uniform(pilot)))

@@ -2,13 +2,26 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel, shared
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel, shared
 from counterplay.tanks.brain.pilot import memory
-from counterplay.tanks.brain.pilot.state import FEATURE_LIMIT, NEVER, SIZE_WITH_MEMORY, WAVES
+from counterplay.tanks.brain.pilot.state import (
+    FEATURE_LIMIT,
+    NEVER,
+    SIZE_WITH_MEMORY,
+    WAVES,
+    Contact,
+    EnemyView,
+    MateView,
+    OwnView,
+    Pilot,
+    View,
+    Wave,
+    WaveView,
+)
 from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
-from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.state import NOBODY, Tank
 from counterplay.tanks.engine.tank_sets import take_first
 
 Vector = tuple[float, float]
@@ -18,7 +31,7 @@ _PATROL_MARGIN = 700.0  # from the walls: the radar still reaches the corners
 
 
 @kernel
-def nearest_known(pilot: Record, tank: Record, among: int) -> int:
+def nearest_known(pilot: Pilot, tank: Tank, among: int) -> int:
     """`among` has a bit set for each tank to consider."""
     keep_out_of_line()
     nearest, least = NOBODY, math.inf
@@ -32,7 +45,7 @@ def nearest_known(pilot: Record, tank: Record, among: int) -> int:
 
 
 @inlined
-def facing(pilot: Record, tank: Record) -> Vector:
+def facing(pilot: Pilot, tank: Tank) -> Vector:
     """The unit vector toward the nearest enemy, or along the patrol while none is known."""
     if pilot.nearest[0] == NOBODY:
         x, y = _patrol_point(tank)
@@ -44,7 +57,7 @@ def facing(pilot: Record, tank: Record) -> Vector:
 
 
 @kernel
-def _patrol_point(tank: Record) -> Vector:
+def _patrol_point(tank: Tank) -> Vector:
     """A little further round a ring about the centre. On a field that one sweep covers, the centre itself."""
     half_width, half_height = tank.field_width / 2, tank.field_height / 2
     around = direction_of(tank.x / half_width - 1, tank.y / half_height - 1)
@@ -66,7 +79,7 @@ def _energy(energy: float) -> float:
 
 
 @shared
-def observe(pilot: Record, tank: Record) -> None:
+def observe(pilot: Pilot, tank: Tank) -> None:
     """Fills in `pilot.observation`."""
     view, vector = pilot.observation.named, pilot.observation.vector
     for place in range(SIZE_WITH_MEMORY):
@@ -90,7 +103,7 @@ def observe(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def _view_self(view: Record, pilot: Record, tank: Record, front: Vector) -> None:
+def _view_self(view: OwnView, pilot: Pilot, tank: Tank, front: Vector) -> None:
     view.energy, view.heat = _energy(tank.energy), tank.heat
     view.shells = min(tank.shells / PAPER_SHELLS, 1.0)
     view.time = min(tank.time / 1000, 1.5)
@@ -111,14 +124,16 @@ def _view_self(view: Record, pilot: Record, tank: Record, front: Vector) -> None
 
 
 @inlined
-def _room(tank: Record, x: float, y: float) -> float:
+def _room(tank: Tank, x: float, y: float) -> float:
     room_x = (tank.field_width - tank.x if x > 0 else tank.x) - HALF_BOX
     room_y = (tank.field_height - tank.y if y > 0 else tank.y) - HALF_BOX
     return clamp(min(room_x / (abs(x) + 1e-6), room_y / (abs(y) + 1e-6)) / 300, 0.0, 1.0)
 
 
 @inlined
-def _view_place(view: Record, contact: Record, tank: Record, front: Vector) -> tuple[float, Vector]:
+def _view_place(
+    view: EnemyView | MateView, contact: Contact, tank: Tank, front: Vector
+) -> tuple[float, Vector]:
     """Returns the contact's distance and the unit vector toward it."""
     x, y = contact.x - tank.x, contact.y - tank.y
     distance = length(x, y) + 1e-9
@@ -128,7 +143,7 @@ def _view_place(view: Record, contact: Record, tank: Record, front: Vector) -> t
 
 
 @inlined
-def _view_enemy(view: Record, contact: Record, tank: Record, front: Vector) -> None:
+def _view_enemy(view: EnemyView, contact: Contact, tank: Tank, front: Vector) -> None:
     distance, line = _view_place(view, contact, tank, front)
     view.closeness = 200 / (distance + 64)
     view.staleness = min((tank.time - contact.seen) / 16, 2.0)
@@ -144,7 +159,7 @@ def _view_enemy(view: Record, contact: Record, tank: Record, front: Vector) -> N
 
 
 @inlined
-def _view_mate(view: Record, pilot: Record, mate: Record, tank: Record, front: Vector) -> None:
+def _view_mate(view: MateView, pilot: Pilot, mate: Contact, tank: Tank, front: Vector) -> None:
     _view_place(view, mate, tank, front)
     if pilot.nearest[0] != NOBODY:
         enemy = pilot.contacts[pilot.nearest[0]]
@@ -152,7 +167,7 @@ def _view_mate(view: Record, pilot: Record, mate: Record, tank: Record, front: V
 
 
 @inlined
-def _view_waves(view: Record, pilot: Record, tank: Record) -> None:
+def _view_waves(view: View, pilot: Pilot, tank: Tank) -> None:
     first, second, first_turns, second_turns = NOBODY, NOBODY, math.inf, math.inf
     for place in range(WAVES):
         wave = pilot.incoming[place]
@@ -175,7 +190,7 @@ def _view_waves(view: Record, pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def _view_wave(view: Record, wave: Record, tank: Record, turns: float) -> None:
+def _view_wave(view: WaveView, wave: Wave, tank: Tank, turns: float) -> None:
     view.urgency = 16 / (turns + 8)
     view.lead_side = -math.copysign(1.0, wave.reach)
     view.offset = clamp(3 * guess_factor(wave, tank.x, tank.y) * view.lead_side, -2.0, 2.0)

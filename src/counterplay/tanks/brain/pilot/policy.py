@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from counterplay.core.compiling import Record
 from counterplay.core.errors import InputError, check_range, match_name
 from counterplay.tanks.brain.pilot import network, state
+from counterplay.tanks.brain.pilot.state import Pilot
+from counterplay.tanks.engine.state import Tank
 
 LEVELS = {"tactical": state.TACTICAL, "raw": state.RAW}
 DEFAULT_PERIOD = 8
@@ -44,7 +45,7 @@ class Controls:
     def output_size(self) -> int:
         return sum(self.choices) or state.RAW_ORDERS
 
-    def install(self, pilot: Record, tank: Record) -> None:
+    def install(self, pilot: Pilot, tank: Tank) -> None:
         pilot.controls, pilot.period, pilot.remembers = LEVELS[self.level], self.period, self.remembers
         tank.advanced, tank.shares_scans, tank.reads_bearings = True, tank.teammates != 0, False
 

@@ -11,7 +11,7 @@ from counterplay.tanks.brain.pilot.policy import Controls, Policy
 
 def scripted_policy(controls: Controls) -> Policy:
     # One observation record for each output lets the weights be set by name.
-    rows = np.zeros(controls.output_size, state.OBSERVATION)
+    rows = np.zeros(controls.output_size, state.Observation.dtype)
     biases = np.zeros(controls.output_size, np.float32)
     parameters = {"w0": rows["vector"][:, : controls.observation_size].T, "b0": biases}
     if controls.choices:

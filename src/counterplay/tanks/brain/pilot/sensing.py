@@ -1,22 +1,20 @@
 """Keeping a pilot's picture of the field up to date from its tank's events."""
 
-import numpy as np
-
-from counterplay.core.compiling import Record, inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.tanks.brain.pilot import memory
-from counterplay.tanks.brain.pilot.state import NEVER, WAVES
+from counterplay.tanks.brain.pilot.state import NEVER, WAVES, Contact, Pilot
 from counterplay.tanks.brain.pilot.waves import start_wave
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import relative_angle
 from counterplay.tanks.engine.rules import BODY_RATE, MAX_POWER, MIN_POWER, bullet_speed, clamp
-from counterplay.tanks.engine.state import NOBODY
+from counterplay.tanks.engine.state import NOBODY, Event, Tank
 
 # Across a longer gap between sightings, changes say little about turning or firing.
 _LONGEST_USEFUL_GAP = 12
 
 
 @kernel
-def start_pilot(pilot: Record, tank: Record) -> None:
+def start_pilot(pilot: Pilot, tank: Tank) -> None:
     """Call at time 0 of every round. The first round of a battle also clears the memory."""
     pilot.enemies = (1 << tank.tank_count) - 1 - tank.teammates - (1 << tank.number)
     pilot.next_decision = pilot.incoming_count = pilot.outgoing_count = pilot.outgoing_resolved = 0
@@ -34,12 +32,12 @@ def start_pilot(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def perceive(pilot: Record, tank: Record) -> None:
+def perceive(pilot: Pilot, tank: Tank) -> None:
     """Call after every turn. Takes the events in the order they happened: hits, scans, then deaths."""
     for place in range(tank.event_count):
         event = tank.events[place]
         if (event.kind == state.SCAN) | (event.kind == state.REPORT):
-            contact, time = pilot.contacts[np.uint8(event.other)], tank.time - (event.kind == state.REPORT)
+            contact, time = pilot.contacts[event.other & 15], tank.time - (event.kind == state.REPORT)
             if time > contact.seen:
                 _sight(pilot, tank, contact, event, time)
         else:
@@ -49,7 +47,7 @@ def perceive(pilot: Record, tank: Record) -> None:
 
 
 @inlined
-def _sight(pilot: Record, tank: Record, contact: Record, event: Record, time: int) -> None:
+def _sight(pilot: Pilot, tank: Tank, contact: Contact, event: Event, time: int) -> None:
     recent = time - contact.seen <= _LONGEST_USEFUL_GAP
     per_turn = 1.0 / (time - contact.seen) if recent else 0.0
     if time >= contact.energy_time:
@@ -69,7 +67,7 @@ def _sight(pilot: Record, tank: Record, contact: Record, event: Record, time: in
 
 
 @kernel
-def _suspect_shot(pilot: Record, tank: Record, shooter: int, power: float, time: int) -> None:
+def _suspect_shot(pilot: Pilot, tank: Tank, shooter: int, power: float, time: int) -> None:
     keep_out_of_line()
     contact, wave = pilot.contacts[shooter], pilot.incoming[pilot.incoming_count % WAVES]
     pilot.incoming_count += 1
@@ -82,7 +80,7 @@ def _suspect_shot(pilot: Record, tank: Record, shooter: int, power: float, time:
 
 
 @kernel
-def _feel(pilot: Record, tank: Record, event: Record) -> None:
+def _feel(pilot: Pilot, tank: Tank, event: Event) -> None:
     keep_out_of_line()
     if event.kind == state.ROBOT_DEATH:
         pilot.contacts[event.other].seen = NEVER

@@ -1,8 +1,10 @@
 """The records of a pilot: its picture of the field, its observation and its present choice."""
 
+from typing import Annotated
+
 import numpy as np
 
-from counterplay.core.records import record
+from counterplay.core.records import RECORD_CLASSES, Float32, Floats, Floats32, Ints, Record, Records, UInt64
 from counterplay.tanks.engine.rules import MAX_TANKS
 
 NO_PILOT, TACTICAL, RAW = 0, 1, 2
@@ -25,107 +27,173 @@ NEVER = -10_000
 WAVES = 8
 DANGER_BINS = 9
 
-CONTACT = record(
-    seen="i8",  # the time of the latest sighting; NEVER if there is none, or the tank is dead
-    x="f8",
-    y="f8",
-    heading="f8",
-    velocity="f8",
-    energy="f8",
-    turn_rate="f8",
-    acceleration="f8",
-    travel="f8",  # the sign of its last non-zero velocity
-    energy_time="i8",
-    shot_time="i8",
-    shots="i8",  # noticed in this round
-)
+
+class Contact(Record):
+    seen: int  # the time of the latest sighting; NEVER if there is none, or the tank is dead
+    x: float
+    y: float
+    heading: float
+    velocity: float
+    energy: float
+    turn_rate: float
+    acceleration: float
+    travel: float  # the sign of its last non-zero velocity
+    energy_time: int
+    shot_time: int
+    shots: int  # noticed in this round
+
 
 # Running means about one enemy, kept for the whole battle.
-PROFILE = record(
-    sightings="f8",
-    speed="f8",
-    turning="f8",
-    jerkiness="f8",
-    shots="f8",
-    power="f8",
-    hits="f8",
-    hit_factor="f8",
-    aims_tried="f8",
-    aim_success=("f8", AIMS),  # how often each way of aiming would have hit it
-    danger=("f8", DANGER_BINS),  # where in our reach its bullets have hit us
-)
+class Profile(Record):
+    sightings: float
+    speed: float
+    turning: float
+    jerkiness: float
+    shots: float
+    power: float
+    hits: float
+    hit_factor: float
+    aims_tried: float
+    aim_success: Annotated[Floats, AIMS]  # how often each way of aiming would have hit it
+    danger: Annotated[Floats, DANGER_BINS]  # where in our reach its bullets have hit us
+
 
 # A bullet of unknown heading: a circle that grows from where it was fired.
-WAVE = record(
-    time="i8",  # when its radius was 0; NEVER once it is spent
-    other="i8",
-    x="f8",
-    y="f8",
-    speed="f8",
-    direct="f8",  # the heading straight at its target, when fired
-    reach="f8",  # the largest angle by which the target can leave that line, signed by its travel
-    aims=("f8", FIRST_BAND),  # own waves only, like the guess factors that the bands span
-    least="f8",
-    most="f8",
-)
-
-
-def _features(*names: str, **groups: object) -> np.dtype:
-    return record(**dict.fromkeys(names, "f4"), **groups)
+class Wave(Record):
+    time: int  # when its radius was 0; NEVER once it is spent
+    other: int
+    x: float
+    y: float
+    speed: float
+    direct: float  # the heading straight at its target, when fired
+    reach: float  # the largest angle by which the target can leave that line, signed by its travel
+    aims: Annotated[Floats, FIRST_BAND]  # own waves only, like the guess factors that the bands span
+    least: float
+    most: float
 
 
 # "Toward" and "right" are as seen when facing the nearest enemy. docs/tanks.md explains each.
-OWN_VIEW = _features(
-    *("energy", "heat", "shells", "time", "enemies", "speed_toward", "speed_right", "was_hit"),
-    *("body_toward", "body_right", "gun_toward", "gun_right", "radar_toward", "radar_right"),
-    *("room_toward", "room_right", "room_back", "room_left", "centre_toward", "centre_right"),
-)
-ENEMY_VIEW = _features(
-    *("known", "staleness", "distance", "closeness", "toward", "right", "energy", "is_target"),
-    *("receding", "crossing", "speed", "turning", "acceleration", "since_shot", "shots", "room"),
-)
-MATE_VIEW = _features("known", "distance", "toward", "right", "energy", "enemy_distance")
-WAVE_VIEW = _features("urgency", "offset", "lead_side", "power")
-MEMORY_VIEW = _features(
-    *("experience", "speed", "turning", "jerkiness", "power", "accuracy", "hit_factor", "aims_tried"),
-    *("danger_left", "danger_still", "danger_right"),
-    aim_success=("f4", AIMS),
-)
-VIEW = record(own=OWN_VIEW, enemies=(ENEMY_VIEW, 2), mate=MATE_VIEW, waves=(WAVE_VIEW, 2), memory=MEMORY_VIEW)
-SIZE_WITH_MEMORY = VIEW.itemsize // 4
-SIZE_WITHOUT_MEMORY = (VIEW.itemsize - MEMORY_VIEW.itemsize) // 4
+class OwnView(Record):
+    energy: Float32
+    heat: Float32
+    shells: Float32
+    time: Float32
+    enemies: Float32
+    speed_toward: Float32
+    speed_right: Float32
+    was_hit: Float32
+    body_toward: Float32
+    body_right: Float32
+    gun_toward: Float32
+    gun_right: Float32
+    radar_toward: Float32
+    radar_right: Float32
+    room_toward: Float32
+    room_right: Float32
+    room_back: Float32
+    room_left: Float32
+    centre_toward: Float32
+    centre_right: Float32
+
+
+class EnemyView(Record):
+    known: Float32
+    staleness: Float32
+    distance: Float32
+    closeness: Float32
+    toward: Float32
+    right: Float32
+    energy: Float32
+    is_target: Float32
+    receding: Float32
+    crossing: Float32
+    speed: Float32
+    turning: Float32
+    acceleration: Float32
+    since_shot: Float32
+    shots: Float32
+    room: Float32
+
+
+class MateView(Record):
+    known: Float32
+    distance: Float32
+    toward: Float32
+    right: Float32
+    energy: Float32
+    enemy_distance: Float32
+
+
+class WaveView(Record):
+    urgency: Float32
+    offset: Float32
+    lead_side: Float32
+    power: Float32
+
+
+class MemoryView(Record):
+    experience: Float32
+    speed: Float32
+    turning: Float32
+    jerkiness: Float32
+    power: Float32
+    accuracy: Float32
+    hit_factor: Float32
+    aims_tried: Float32
+    danger_left: Float32
+    danger_still: Float32
+    danger_right: Float32
+    aim_success: Annotated[Floats32, AIMS]
+
+
+class View(Record):
+    own: OwnView
+    enemies: Annotated[Records[EnemyView], 2]
+    mate: MateView
+    waves: Annotated[Records[WaveView], 2]
+    memory: MemoryView
+
+
+SIZE_WITH_MEMORY = View.dtype.itemsize // 4
+SIZE_WITHOUT_MEMORY = (View.dtype.itemsize - MemoryView.dtype.itemsize) // 4
 FEATURE_LIMIT = 5.0
 
-# The same bytes twice over: by name, and as the vector that a policy reads.
-OBSERVATION = np.dtype(
-    (
-        np.record,
-        {"names": ["named", "vector"], "formats": [VIEW, ("f4", SIZE_WITH_MEMORY)], "offsets": [0, 0]},
-    )
-)
 
-PILOT = record(
-    controls="i8",
-    period="i8",  # turns between decisions
-    remembers="?",
-    stream="u8",
-    next_decision="i8",
-    enemies="i8",  # bit i is set while tank i is a living enemy
-    hit_time="i8",
-    nearest=("i8", 2),  # the enemies in the last observation
-    action=("f8", RAW_ORDERS),
-    target="i8",
-    power="f8",
-    aim="i8",
-    band_place="f8",
-    aimed_time="i8",
-    radar_spin="f8",
-    incoming_count="i8",
-    outgoing_count="i8",
-    outgoing_resolved="i8",
-    observation=OBSERVATION,
-    contacts=(CONTACT, MAX_TANKS),
-    incoming=(WAVE, WAVES),
-    outgoing=(WAVE, WAVES),
-    profiles=(PROFILE, MAX_TANKS),
+class Observation(Record):
+    """The same bytes twice over: by name, and as the vector that a policy reads."""
+
+    named: View
+    vector: Annotated[Floats32, SIZE_WITH_MEMORY]
+
+
+Observation.dtype = np.dtype(
+    (np.record, {name: (Observation.dtype[name], 0) for name in ("named", "vector")})
 )
+RECORD_CLASSES[Observation.dtype] = Observation
+
+
+class Pilot(Record):
+    controls: int
+    period: int  # turns between decisions
+    remembers: bool
+    stream: UInt64
+    next_decision: int
+    enemies: int  # bit i is set while tank i is a living enemy
+    hit_time: int
+    nearest: Annotated[Ints, 2]  # the enemies in the last observation
+    action: Annotated[Floats, RAW_ORDERS]
+    log_probability: float  # of that action, if its own network drew it
+    target: int
+    power: float
+    aim: int
+    band_place: float
+    aimed_time: int
+    radar_spin: float
+    incoming_count: int
+    outgoing_count: int
+    outgoing_resolved: int
+    observation: Observation
+    contacts: Annotated[Records[Contact], MAX_TANKS]
+    incoming: Annotated[Records[Wave], WAVES]
+    outgoing: Annotated[Records[Wave], WAVES]
+    profiles: Annotated[Records[Profile], MAX_TANKS]

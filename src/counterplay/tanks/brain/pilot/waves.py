@@ -2,10 +2,11 @@
 
 import math
 
-from counterplay.core.compiling import Record, inlined, kernel
-from counterplay.tanks.brain.pilot.state import BANDS, CIRCULAR, FIRST_BAND, HEAD_ON
+from counterplay.core.compiling import inlined, kernel
+from counterplay.tanks.brain.pilot.state import BANDS, CIRCULAR, FIRST_BAND, HEAD_ON, Contact, Wave
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, TOP_SPEED, clamp
+from counterplay.tanks.engine.state import Tank
 
 
 @inlined
@@ -14,7 +15,7 @@ def length(x: float, y: float) -> float:
 
 
 @kernel
-def start_wave(wave: Record, x: float, y: float, speed: float, target: Record, travel: float) -> None:
+def start_wave(wave: Wave, x: float, y: float, speed: float, target: Contact | Tank, travel: float) -> None:
     """`target` has x, y and heading, and `travel` is the sign of its velocity."""
     wave.x, wave.y, wave.speed = x, y, speed
     gap_x, gap_y = target.x - x, target.y - y
@@ -25,24 +26,24 @@ def start_wave(wave: Record, x: float, y: float, speed: float, target: Record, t
 
 
 @inlined
-def guess_factor(wave: Record, x: float, y: float) -> float:
+def guess_factor(wave: Wave, x: float, y: float) -> float:
     """0 on the direct line, 1 as far ahead as the target could get, -1 as far back."""
     return relative_angle(direction_of(x - wave.x, y - wave.y) - wave.direct) / wave.reach
 
 
 @inlined
-def gap_to(wave: Record, time: int, x: float, y: float) -> float:
+def gap_to(wave: Wave, time: int, x: float, y: float) -> float:
     return length(x - wave.x, y - wave.y) - (time - wave.time) * wave.speed
 
 
 @kernel
-def escape_factors(wave: Record, tank: Record, target: Record) -> tuple[float, float]:
+def escape_factors(wave: Wave, tank: Tank, target: Contact) -> tuple[float, float]:
     """The least and greatest guess factors that the target can get to, given its momentum and the walls."""
     return _escape_factor(wave, tank, target, -1.0), _escape_factor(wave, tank, target, 1.0)
 
 
 @kernel
-def _escape_factor(wave: Record, tank: Record, target: Record, way: float) -> float:
+def _escape_factor(wave: Wave, tank: Tank, target: Contact, way: float) -> float:
     gap_x, gap_y = target.x - wave.x, target.y - wave.y
     distance = length(gap_x, gap_y) + 1e-9
     side = math.copysign(1.0, way * wave.reach) / distance
@@ -61,7 +62,7 @@ def _escape_factor(wave: Record, tank: Record, target: Record, way: float) -> fl
 
 
 @kernel
-def aim_heading(wave: Record, tank: Record, target: Record, aim: int, band_place: float) -> float:
+def aim_heading(wave: Wave, tank: Tank, target: Contact, aim: int, band_place: float) -> float:
     """The gun heading for a shot that starts as `wave`. `band_place`, from 0 to 1, is where in a band."""
     if aim == HEAD_ON:
         return wave.direct
