@@ -68,19 +68,26 @@ def coverage(entries: Entries) -> Array:
 def forecast(network: Arrays, stretch: Stretch, of_aim: bool) -> tuple[Array, Array]:
     """Log-densities, [waves, BINS], after and before the gradient step that earlier outcomes call for."""
     features = stretch.waves.features
-    hidden, keys = _embed(network, features)
+    hidden = jax.nn.relu(_dense(network["first"], features))
     outputs = _dense(network["output"], jax.nn.relu(_dense(network["second"], hidden)))
-    densities, trust = zip(*_attend(network, stretch, keys), strict=True)
-    kernels = jnp.einsum("ct,tij->cij", network["blurs"], _SHIFTS)
-    blurred = jnp.einsum("cqi,cij->qcj", jnp.repeat(jnp.stack(densities), 2, axis=0), kernels)
-    saturation = network["saturation"][:, None]
-    priors = outputs[:, CHANNELS:].reshape(-1, shape.PRIORS, shape.KNOTS) @ _KNOTS_TO_BINS
-    channels = jnp.concatenate(
-        [(1 + saturation) * blurred / (blurred + saturation), _marks(features), priors], 1
-    )
+    queries = _dense(network["keying"], features, hidden).reshape(-1, HEADS, KEY_SIZE + 1)
+    densities, trust = zip(*_attend(network, stretch, queries), strict=True)
+    kernels = (network["blurs"] @ _SHIFTS.reshape(TAPS, -1)).reshape(-1, BINS, BINS)
+    blurred = [densities[channel // 2] @ kernel for channel, kernel in enumerate(kernels)]
+    knots = outputs[:, CHANNELS:].reshape(-1, shape.PRIORS, shape.KNOTS)
+    channels = [  # A list, because XLA is slow to sum over a middle axis.
+        *(
+            (1 + top) * curve / (curve + top)
+            for curve, top in zip(blurred, network["saturation"], strict=True)
+        ),
+        *_marks(features),
+        *(knots[:, prior] @ _KNOTS_TO_BINS for prior in range(shape.PRIORS)),
+    ]
 
     def combine(gains: Array) -> Array:
-        return jax.nn.log_softmax((gains[:, :, None] * channels).sum(axis=1))
+        return jax.nn.log_softmax(
+            sum(gains[:, number, None] * curve for number, curve in enumerate(channels))
+        )
 
     gains = outputs[:, :CHANNELS] + jnp.stack(trust, axis=1) @ network["trusting"]
     unadapted = combine(gains)
@@ -88,60 +95,67 @@ def forecast(network: Arrays, stretch: Stretch, of_aim: bool) -> tuple[Array, Ar
     return combine(gains + evidence @ network["adapting"]), unadapted
 
 
-def _dense(layer: Array, inputs: Array) -> Array:
-    return inputs @ layer[:-1] + layer[-1]
-
-
-def _embed(network: Arrays, features: Array) -> tuple[Array, Array]:
-    hidden = jax.nn.relu(_dense(network["first"], features))
-    keys = _dense(network["keying"], jnp.concatenate([features, hidden], axis=1))
-    return hidden, keys.reshape(-1, HEADS, KEY_SIZE + 1)
+def _dense(layer: Array, *inputs: Array) -> Array:
+    return jnp.column_stack([*inputs, jnp.ones(len(inputs[0]))]) @ layer
 
 
 def _attend(network: Arrays, stretch: Stretch, queries: Array) -> list[tuple[Array, Array]]:
-    stored, found = [_embed(network, entries.features)[1] for entries in stretch.sources], []
+    hidden = [jax.nn.relu(_dense(network["first"], entries.features)) for entries in stretch.sources]
+    keying, found = network["keying"].reshape(-1, HEADS, KEY_SIZE + 1), []
     for head, source in enumerate(shape.HEAD_SOURCES):
         entries, known = stretch.sources[source], stretch.known[:, source]
-        query, key = queries[:, head, :KEY_SIZE], stored[source][:, head, :KEY_SIZE]
-        salience = jnp.exp(jnp.clip(stored[source][:, head, KEY_SIZE], -6, 6))
+        stored = _dense(keying[:, head], entries.features, hidden[source])
+        query, key = queries[:, head, :KEY_SIZE], stored[:, :KEY_SIZE]
+        salience = jnp.exp(jnp.clip(stored[:, KEY_SIZE], -6, 6))
         salience *= jnp.where(entries.struck > 0, network["hit_salience"][head], 1)
-        # The whole of 1 + distance² + drift × age is one product of matrices, and so is 1 + fading × age.
+        # The whole of 1 + distance² + drift × age is one product of matrices.
         drift, ages = network["drift"][head], (known - known[0], known[0] - entries.serial)
         left = jnp.column_stack([-2 * query, 1 + (query**2).sum(1) + drift * ages[0], jnp.ones(len(query))])
         right = jnp.column_stack([key, jnp.ones(len(key)), (key**2).sum(1) + drift * ages[1]])
-        mass = _weigh(left, right, network["fading"][head], *ages, salience, coverage(entries))
+        mass = _recall(left, right, network["fading"][head], salience, *ages, coverage(entries))
         total, doubt = mass.sum(axis=1), network["doubt"][head]
         found.append(((BINS * mass + doubt) / (total + doubt)[:, None], total / (total + doubt)))
     return found
 
 
-def _weigh(
-    left: Array, right: Array, fading: Array, later: Array, earlier: Array, salience: Array, covered: Array
+def _recall_and_keep(*given: Array) -> tuple[Array, Any]:
+    left, right, fading, salience, later, earlier, covered = given
+    age, spread = later[:, None] + earlier, left @ right.T
+    weights = jnp.where(age >= 0, salience / (spread**4 * (1 + fading * age)), 0)
+    return weights @ covered, (given, spread, weights)
+
+
+def _recall_gradients(kept: Any, slopes: Array) -> tuple[Array, ...]:
+    """By hand, with sums as products of matrices: it takes half the time of JAX's own."""
+    (left, right, fading, salience, later, earlier, covered), spread, weights = kept
+    by_log_weight, age = (slopes @ covered.T) * weights, jnp.maximum(later[:, None] + earlier, 0)
+    by_spread, ones = by_log_weight / jnp.maximum(spread, 1), jnp.ones((1, len(left)))
+    by_fading = -(ones @ (by_log_weight * age / (1 + fading * age))).sum()
+    by_salience = (ones @ by_log_weight)[0] / salience
+    return -4 * by_spread @ right, -4 * (left.T @ by_spread).T, by_fading, by_salience, None, None, None
+
+
+_recall = jax.custom_vjp(lambda *given: _recall_and_keep(*given)[0])
+_recall.defvjp(_recall_and_keep, _recall_gradients)
+
+
+def _marks(features: Array) -> list[Array]:
+    places = jnp.clip((features.T + WIDEST_FACTOR) * BINS_PER_FACTOR, 0, BINS)[:, :, None]
+    aims = [places[aim] for aim in (salvo.STALE_AIM, salvo.LINEAR_AIM, salvo.CIRCULAR_AIM)]
+    inside = jnp.minimum(_MIDDLES - places[salvo.ESCAPE_BACK], places[salvo.ESCAPE_AHEAD] - _MIDDLES)
+    peaks = [jnp.maximum(shape.MARK_HALF_WIDTH - abs(_MIDDLES - aim), 0) for aim in (BINS / 2, *aims)]
+    return [*peaks, jnp.clip(1 + inside / 6, 0, 1)]
+
+
+def _mean_gradient(
+    network: Arrays, stretch: Stretch, channels: list[Array], density: Array, of_aim: bool
 ) -> Array:
-    age = later[:, None] + earlier
-    square = jnp.maximum(left @ right.T, 1) ** 2
-    weights = jnp.where(age >= 0, 1 / (square * square * (1 + fading * abs(age))), 0)
-    return weights @ (salience[:, None] * covered)
-
-
-def _marks(features: Array) -> Array:
-    places = jnp.clip((features + WIDEST_FACTOR) * BINS_PER_FACTOR, 0, BINS)[:, :, None]
-    aims = places[:, (salvo.STALE_AIM, salvo.LINEAR_AIM, salvo.CIRCULAR_AIM), :]
-    aims = jnp.concatenate([jnp.full_like(aims[:, :1], BINS / 2), aims], axis=1)
-    inside = jnp.minimum(_MIDDLES - places[:, salvo.ESCAPE_BACK], places[:, salvo.ESCAPE_AHEAD] - _MIDDLES)
-    reach = jnp.clip(1 + inside / 6, 0, 1)
-    return jnp.concatenate(
-        [jnp.maximum(shape.MARK_HALF_WIDTH - abs(_MIDDLES - aims), 0), reach[:, None]], axis=1
-    )
-
-
-def _mean_gradient(network: Arrays, stretch: Stretch, channels: Array, density: Array, of_aim: bool) -> Array:
     outcome = coverage(stretch.waves)
     if of_aim:
         bullet = stretch.bullet[:, None] + 0.5 == _MIDDLES
         outcome = jnp.where(stretch.seen[:, None] > 0, bullet, stretch.hidden * density)
     outcome /= outcome.sum(axis=1, keepdims=True) + 1e-6
-    gradients = ((outcome - density)[:, None] * channels).sum(axis=2)
+    gradients = jnp.column_stack([((outcome - density) * curve).sum(axis=1) for curve in channels])
     age = stretch.known[:, REAL_VISITS, None] - stretch.waves.serial
     weights = jnp.where(age >= 0, jnp.exp(abs(age) * np.log(shape.EVIDENCE_DECAY)), 0)
     return weights @ gradients / (weights.sum(axis=1, keepdims=True) + network["patience"])
