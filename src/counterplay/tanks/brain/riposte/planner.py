@@ -32,7 +32,8 @@ def plan(planner: Planner, scout: Scout, tank: Tank, style: Style) -> None:
     rank_threats(planner.threats, scout, tank, style)
     look_around(planner.around, scout, tank)
     route = planner.routes[planner.best]
-    if tank.time == 0:
+    is_new = tank.time == 0 or route.length == 0
+    if is_new:
         route.length = 1
         route.steps[0].sense, route.steps[0].goes, route.steps[0].lean = 1.0, True, _USUAL_LEAN
     else:
@@ -47,7 +48,7 @@ def plan(planner: Planner, scout: Scout, tank: Tank, style: Style) -> None:
     for index in range(known, route.length):
         step = route.steps[index]
         step.sense, step.goes, step.lean = last.sense, last.goes, last.lean
-    drive_route(route, known if on_course and tank.time > 0 else 0, planner.around, tank)
+    drive_route(route, known if on_course and not is_new else 0, planner.around, tank)
     search(planner, scout, tank, style, 0, style.effort * (2 if scout.news else 1))
 
 

@@ -1,93 +1,165 @@
-"""Choosing a shot's power for the share of the score that it promises."""
+"""Choosing a shot's power for the share of the score that it promises.
+
+A duel is a war of attrition: a Markov chain over both energies, at the hit rates seen so far. Its values
+are kept up to date by value iteration, a few rows in a turn.
+"""
 
 import math
+from typing import Annotated
 
 from counterplay.core.compiling import inlined, kernel
-from counterplay.core.records import Record
-from counterplay.tanks.brain.ledger import reload_turns
-from counterplay.tanks.brain.riposte.salvo import blind_chance, marksmanship
+from counterplay.core.records import Floats, Record
+from counterplay.tanks.brain.ledger import USUAL_POWER, reload_turns
+from counterplay.tanks.brain.riposte.salvo import marksmanship, usual_chance
 from counterplay.tanks.brain.riposte.scouting import Scout
 from counterplay.tanks.brain.targets import distance_to
 from counterplay.tanks.brain.tracking import latest
-from counterplay.tanks.brain.waves import max_escape_angle
 from counterplay.tanks.engine.rules import (
     BULLET_KILL_SHARE,
     LAST_SURVIVOR_POINTS,
+    MAX_POWER,
     MIN_POWER,
-    START_ENERGY,
+    PAPER_SHELLS,
     SURVIVAL_POINTS,
     bullet_damage,
-    bullet_speed,
+    clamp,
 )
 from counterplay.tanks.engine.state import Tank
 
-_POWERS = (0.15, 0.3, 0.45, 0.7, 0.95, 1.2, 1.45, 1.7, 1.95, 2.2, 2.45, 2.7, 2.95)
-_RESERVE = 0.05  # of energy, so as never to be disabled by a shot
-_LONGEST_ROUND = 4000.0
+_POWERS = (0.1, 0.15, 0.25, 0.45, 0.7, 0.95, 1.2, 1.45, 1.7, 1.95, 2.2, 2.45, 2.95)
+_CHOICES = len(_POWERS)
+_LEVELS = 45  # of energy. Level i stands for (i / 4)², so they are closest where a round is decided.
+_LEVELS_PER_BAND = 4
+_PRIZE = SURVIVAL_POINTS + LAST_SURVIVOR_POINTS + BULLET_KILL_SHARE * 50.0
+_RESERVE = 0.02  # of energy, so as never to be disabled by a shot
 _SURE_HIT = 0.8
+_USUAL_RANGE = 520.0
 
 
-class Duellist(Record):
-    """One side of the rest of a round, if both keep to one power. The rates are for one turn."""
-
-    energy: float
-    spending: float  # less what its hits give back
-    damage: float
-    variance: float  # of the gap in energy, from its hits
-
-
-class Reckoning(Record):
-    own: Duellist
-    enemy: Duellist
-
-
-@kernel
-def choose_power(reckoning: Reckoning, scout: Scout, tank: Tank, fixed: float) -> float:
-    """0 to hold fire. `fixed`, unless it is 0, is the power to use while there is energy for it."""
-    track, distance = scout.picture.tracks[scout.target], distance_to(scout.picture, tank, scout.target)
-    energy, cooling = latest(track).energy, scout.picture.cooling_rate
-    enough = (energy + 1e-3) / 4.0 if energy < 4.0 else (energy + 2.001) / 6.0
-    most = min(max(enough, MIN_POWER), tank.energy - _RESERVE)
-    if most < MIN_POWER or tank.shells == 0:
-        return 0.0
-    if fixed > 0:
-        return min(fixed, most, max(tank.energy / 8.0, MIN_POWER))
-    own_skill, enemy_skill = marksmanship(scout.outgoing), marksmanship(scout.incoming)
-    # An enemy spends less as it runs low, and one with no energy not at all.
-    enemy_power = max(min(track.power, energy / 4.0), MIN_POWER)
-    _size_up(reckoning.enemy, energy, enemy_power, enemy_skill, distance, reload_turns(enemy_power, cooling))
-    share = min(max(own_skill**3 / (own_skill**3 + enemy_skill**3), 0.4), 0.8)
-    best, highest = MIN_POWER, -math.inf
-    for choice in range(len(_POWERS)):
-        power = min(_POWERS[choice], most)
-        period = max(float(reload_turns(power, cooling)), 20.0 * energy / tank.shells)
-        _size_up(reckoning.own, tank.energy, power, own_skill, distance, period)
-        worth = _worth(reckoning.own, reckoning.enemy, share)
-        if worth > highest:
-            best, highest = power, worth
-    return best
+class Attrition(Record):
+    row: int  # the next to work out
+    share: float  # of the score, as expected. A point for us is worth 1 - share, and one against us share.
+    enemy_powers: Annotated[Floats, _LEVELS // _LEVELS_PER_BAND + 1]  # by its energy; 0 until it is seen
+    chances: Annotated[Floats, _CHOICES]
+    rates: Annotated[Floats, _CHOICES]  # shots a turn
+    values: Annotated[Floats, _LEVELS, _LEVELS]  # by our level and the enemy's
 
 
 @inlined
-def _size_up(
-    side: Duellist, energy: float, power: float, skill: float, distance: float, period: float
-) -> None:
-    chance = min(skill * blind_chance(distance, max_escape_angle(bullet_speed(power))), _SURE_HIT)
-    swing = bullet_damage(power) + 3.0 * power
-    side.energy, side.spending = energy, power * (1.0 - 3.0 * chance) / period
-    side.damage = chance * bullet_damage(power) / period
-    side.variance = chance * (1.0 - chance) * swing * swing / period
+def is_attrition(tank: Tank) -> bool:
+    return tank.tank_count == 2 and tank.shells > PAPER_SHELLS
+
+
+@inlined
+def _level_of(energy: float) -> float:
+    return min(4.0 * math.sqrt(max(energy, 0.0)), _LEVELS - 1.000001)
+
+
+@inlined
+def _energy_at(level: int) -> float:
+    return level * level / 16.0
+
+
+@inlined
+def _enough_to_kill(energy: float) -> float:
+    return max((energy + 1e-3) / 4.0 if energy < 4.0 else (energy + 2.001) / 6.0, MIN_POWER)
 
 
 @kernel
-def _worth(own: Duellist, enemy: Duellist, share: float) -> float:
-    """How the rest of the round moves a score share that now stands at `share`."""
-    own_drain, enemy_drain = own.spending + enemy.damage, enemy.spending + own.damage
-    turns = min(own.energy / max(own_drain, 1e-9), enemy.energy / max(enemy_drain, 1e-9), _LONGEST_ROUND)
-    lead = own.energy - enemy.energy - (own_drain - enemy_drain) * turns
-    spread = math.sqrt((own.variance + enemy.variance) * turns + 0.01)
-    wins = 1.0 / (1.0 + math.exp(min(max(-1.7 * lead / spread, -30.0), 30.0)))  # near the normal curve
-    prize = SURVIVAL_POINTS + LAST_SURVIVOR_POINTS + BULLET_KILL_SHARE * 0.5 * START_ENERGY
-    return (1.0 - share) * (own.damage * turns + wins * prize) - share * (
-        enemy.damage * turns + (1.0 - wins) * prize
+def _value(attrition: Attrition, own: float, enemy: float) -> float:
+    row, column = _level_of(own), _level_of(enemy)
+    i, j, values = int(row), int(column), attrition.values
+    lower = values[i, j] + (column - j) * (values[i, j + 1] - values[i, j])
+    upper = values[i + 1, j] + (column - j) * (values[i + 1, j + 1] - values[i + 1, j])
+    return lower + (row - i) * (upper - lower)
+
+
+@inlined
+def _after_hitting(attrition: Attrition, own: float, enemy: float, power: float) -> float:
+    points = min(bullet_damage(power), enemy) * (1.0 + attrition.share * BULLET_KILL_SHARE)
+    return (1.0 - attrition.share) * points + _value(
+        attrition, own + 3.0 * power, enemy - bullet_damage(power)
     )
+
+
+@kernel
+def reckon(attrition: Attrition, scout: Scout, tank: Tank) -> None:
+    """Call on every turn of a duel."""
+    enemy = scout.picture.tracks[1 - tank.number]
+    if enemy.fired == tank.time and enemy.power < _enough_to_kill(tank.energy) - 0.05:
+        band = int(_level_of(latest(enemy).energy + enemy.power)) // _LEVELS_PER_BAND
+        known = attrition.enemy_powers[band]
+        attrition.enemy_powers[band] = enemy.power if known == 0 else known + 0.05 * (enemy.power - known)
+    if tank.time >= 30 and tank.time % 4 != 0:
+        return
+    own_skill, enemy_skill = marksmanship(scout.outgoing), marksmanship(scout.incoming)
+    attrition.share = clamp(
+        own_skill * own_skill / (own_skill * own_skill + enemy_skill * enemy_skill), 0.4, 0.85
+    )
+    for choice in range(_CHOICES):
+        attrition.chances[choice] = min(own_skill * usual_chance(_USUAL_RANGE, _POWERS[choice]), _SURE_HIT)
+        attrition.rates[choice] = 1.0 / reload_turns(_POWERS[choice], scout.picture.cooling_rate)
+    for _ in range(4 if tank.time < 30 else 1):
+        _improve_row(attrition, enemy_skill, scout.picture.cooling_rate)
+        attrition.row = (attrition.row + 1) % _LEVELS
+
+
+@kernel
+def _improve_row(attrition: Attrition, enemy_skill: float, cooling_rate: float) -> None:
+    i, values, share = attrition.row, attrition.values, attrition.share
+    own = _energy_at(i)
+    values[i, 0] = (1.0 - share) * _PRIZE if i > 0 else (0.5 - share) * _PRIZE
+    for j in range(1, _LEVELS):
+        if i == 0:
+            values[i, j] = -share * _PRIZE
+            continue
+        enemy, power = _energy_at(j), attrition.enemy_powers[j // _LEVELS_PER_BAND]
+        power = min(power if power > 0 else clamp(enemy / 10.0, MIN_POWER, USUAL_POWER), _enough_to_kill(own))
+        # Each way out of this state has a rate. Spending is a drift, which moves one level at a time.
+        fires = 1.0 / reload_turns(power, cooling_rate)
+        spends = fires * power / (enemy - _energy_at(j - 1))
+        hits = fires * min(enemy_skill * usual_chance(_USUAL_RANGE, power), _SURE_HIT)
+        hurt = _value(attrition, own - bullet_damage(power), enemy + 3.0 * power)
+        theirs = spends * values[i, j - 1] + hits * (hurt - share * min(bullet_damage(power), own))
+        best = -math.inf
+        for choice in range(_CHOICES):
+            if choice > 0 and _POWERS[choice] > own:
+                break
+            own_spends = attrition.rates[choice] * _POWERS[choice] / (own - _energy_at(i - 1))
+            own_hits = attrition.rates[choice] * attrition.chances[choice]
+            ours = own_spends * values[i - 1, j] + own_hits * _after_hitting(
+                attrition, own, enemy, _POWERS[choice]
+            )
+            best = max(best, (ours + theirs) / (own_spends + own_hits + spends + hits))
+        values[i, j] = best
+
+
+@kernel
+def choose_power(attrition: Attrition, scout: Scout, tank: Tank, fixed: float) -> float:
+    """0 to hold fire. `fixed`, unless it is 0, is the power to use while there is energy for it."""
+    enemy, distance = (
+        latest(scout.picture.tracks[scout.target]).energy,
+        distance_to(scout.picture, tank, scout.target),
+    )
+    most, skill = min(_enough_to_kill(enemy), tank.energy - _RESERVE), marksmanship(scout.outgoing)
+    if most < MIN_POWER or tank.shells == 0:
+        return 0.0
+    if fixed > 0 or not is_attrition(tank):
+        wanted = (
+            fixed if fixed > 0 else clamp(1.0 + 8.0 * skill * usual_chance(distance, 2.0), 1.9, MAX_POWER)
+        )
+        return min(wanted, most, max(tank.energy / 10.0, MIN_POWER))
+    # Beyond the table, only the lead matters.
+    excess = max(max(tank.energy, enemy) + 10.0 - _energy_at(_LEVELS - 1), 0.0)
+    own, enemy = max(tank.energy - excess, min(tank.energy, 20.0)), max(enemy - excess, min(enemy, 20.0))
+    now, best, highest = _value(attrition, own, enemy), MIN_POWER, -math.inf
+    for choice in range(_CHOICES):
+        power = min(_POWERS[choice], most)
+        chance = min(skill * usual_chance(distance, power), _SURE_HIT)
+        then = (1.0 - chance) * _value(attrition, own - power, enemy)
+        then += chance * _after_hitting(attrition, own - power, enemy, power)
+        if (then - now) * attrition.rates[choice] > highest:
+            best, highest = power, (then - now) * attrition.rates[choice]
+    # When both are nearly spent, the inactivity penalty gives the round to whoever has more left.
+    gives_up_lead = 0 < enemy < own <= enemy + best + MIN_POWER and own < 1.0
+    return 0.0 if gives_up_lead else best

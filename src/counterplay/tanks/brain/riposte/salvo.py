@@ -14,10 +14,11 @@ from counterplay.tanks.brain.waves import (
     gap_to,
     guess_factor,
     length,
+    max_escape_angle,
     start_wave,
 )
 from counterplay.tanks.engine.geometry import direction_of
-from counterplay.tanks.engine.rules import BODY_RATE, TOP_SPEED
+from counterplay.tanks.engine.rules import BODY_RATE, TOP_SPEED, bullet_speed
 from counterplay.tanks.engine.state import Tank
 
 FEATURES = 40
@@ -50,7 +51,7 @@ class Salvo(Record):
     shots: int  # in this battle
     imagined: int
     hits: float
-    chances: float  # the hits that blind aim would have made
+    chances: float  # the usual number of hits for those shots
     waves: Annotated[Records[Sample], WAVES]
 
 
@@ -61,9 +62,16 @@ def blind_chance(distance: float, escape_angle: float) -> float:
 
 
 @inlined
+def usual_chance(distance: float, power: float) -> float:
+    """That a good gun hits a good dodger. From logs: walls help a far shot, and weak ones do a bit worse."""
+    blind = blind_chance(distance, max_escape_angle(bullet_speed(power)))
+    return min(blind * (0.85 + 0.08 * power) * (0.85 + 0.35 * min(distance, 700.0) / 500.0), 1.0)
+
+
+@inlined
 def marksmanship(salvo: Salvo) -> float:
-    """Its hits over those of blind aim, held near that of a good gun at first."""
-    return (salvo.hits + 4.4) / (salvo.chances + 4.0)
+    """Its hits over the usual number, held near 1 at first."""
+    return (salvo.hits + 6.0) / (salvo.chances + 6.0)
 
 
 @kernel

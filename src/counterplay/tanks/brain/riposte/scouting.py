@@ -15,9 +15,9 @@ from counterplay.tanks.brain.riposte.salvo import (
     WAVES,
     Salvo,
     Sample,
-    blind_chance,
     clear_waves,
     launch,
+    usual_chance,
 )
 from counterplay.tanks.brain.shadows import shadow_on
 from counterplay.tanks.brain.targets import choose_target
@@ -162,7 +162,7 @@ def _sweep(salvo: Salvo, picture: Picture, tank: Tank) -> None:
                 wave.passed_at = tank.time
                 if slot < SHOTS:
                     salvo.hits += 1.0 if wave.struck else 0.0
-                    salvo.chances += blind_chance(wave.distance, wave.escape_angle)
+                    salvo.chances += usual_chance(wave.distance, wave.power)
 
 
 @kernel

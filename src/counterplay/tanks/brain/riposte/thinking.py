@@ -8,7 +8,7 @@ from counterplay.tanks.brain.riposte.bins import BINS, covered_bins, factor_at
 from counterplay.tanks.brain.riposte.gun import choose_with_shadow, likeliest_bin
 from counterplay.tanks.brain.riposte.network import HEADS, Network
 from counterplay.tanks.brain.riposte.planner import POOL, Planner, plan, search
-from counterplay.tanks.brain.riposte.power import Reckoning, choose_power
+from counterplay.tanks.brain.riposte.power import Attrition, choose_power, is_attrition, reckon
 from counterplay.tanks.brain.riposte.predictor import Predictor, bullet_bin, foretell, remember, weigh_outcome
 from counterplay.tanks.brain.riposte.salvo import (
     CIRCULAR_AIM,
@@ -22,6 +22,7 @@ from counterplay.tanks.brain.riposte.salvo import (
     launch,
 )
 from counterplay.tanks.brain.riposte.scouting import Scout, cast_shadows, note_hiding_places, scout_turn
+from counterplay.tanks.brain.riposte.shield import Shield, hold_shield
 from counterplay.tanks.brain.riposte.style import Style
 from counterplay.tanks.brain.riposte.threats import sum_danger
 from counterplay.tanks.brain.targets import endangers_teammate, turn_radar
@@ -46,7 +47,8 @@ class Mind(Record):
 
 class Brain(Record):
     watched: int
-    reckoning: Reckoning
+    attrition: Attrition
+    shield: Shield
     scout: Scout
     planner: Planner
     gun: Predictor
@@ -66,13 +68,22 @@ def think(brain: Brain, mind: Mind, tank: Tank) -> None:
         _learn_movement(brain, mind, tank)
         _learn_aim(brain, mind, tank)
     _foretell_danger(brain, mind, tank)
-    plan(brain.planner, scout, tank, mind.style)
-    if scout.target != NOBODY:
+    if is_attrition(tank) and mind.style.power == 0:
+        reckon(brain.attrition, scout, tank)
+    may_shield = mind.style.shields and is_attrition(tank)
+    if not may_shield or brain.shield.given_up or not hold_shield(brain.shield, scout, tank):
+        _fight(brain, mind, tank)
+    brain.watched = turn_radar(scout.picture, tank, scout.target, brain.watched)
+
+
+@kernel
+def _fight(brain: Brain, mind: Mind, tank: Tank) -> None:
+    plan(brain.planner, brain.scout, tank, mind.style)
+    if brain.scout.target != NOBODY:
         _work_gun(brain, mind, tank)
     step = brain.planner.routes[brain.planner.best].steps[0]
     orders.order_turn(tank, step.turn)
     orders.order_drive(tank, step.drive)
-    brain.watched = turn_radar(scout.picture, tank, scout.target, brain.watched)
 
 
 @kernel
@@ -182,7 +193,7 @@ def _work_gun(brain: Brain, mind: Mind, tank: Tank) -> None:
     # Two turns are enough to swing the gun out to any angle that could hit.
     turns_to_cool = tank.heat / scout.picture.cooling_rate
     if turns_to_cool < 2.001 and tank.time - track.seen <= _FRESH_SCAN:
-        power = choose_power(brain.reckoning, scout, tank, mind.style.power)
+        power = choose_power(brain.attrition, scout, tank, mind.style.power)
         if power > 0:
             heading = _aim(brain, mind, tank, power, turns_to_cool < 1.001)
     orders.order_gun(tank, relative_angle(heading - tank.gun_heading))
