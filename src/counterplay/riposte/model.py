@@ -91,7 +91,7 @@ def forecast(network: Arrays, stretch: Stretch, of_aim: bool) -> tuple[Array, Ar
 
     gains = outputs[:, :CHANNELS] + jnp.stack(trust, axis=1) @ network["trusting"]
     unadapted = combine(gains)
-    evidence = _mean_gradient(network, stretch, channels, jnp.exp(unadapted), of_aim)
+    evidence = _evidence(network, stretch, channels, jnp.exp(unadapted), of_aim)
     return combine(gains + evidence @ network["adapting"]), unadapted
 
 
@@ -147,7 +147,7 @@ def _marks(features: Array) -> list[Array]:
     return [*peaks, jnp.clip(1 + inside / 6, 0, 1)]
 
 
-def _mean_gradient(
+def _evidence(
     network: Arrays, stretch: Stretch, channels: list[Array], density: Array, of_aim: bool
 ) -> Array:
     outcome = coverage(stretch.waves)
@@ -158,4 +158,4 @@ def _mean_gradient(
     gradients = jnp.column_stack([((outcome - density) * curve).sum(axis=1) for curve in channels])
     age = stretch.known[:, REAL_VISITS, None] - stretch.waves.serial
     weights = jnp.where(age >= 0, jnp.exp(abs(age) * np.log(shape.EVIDENCE_DECAY)), 0)
-    return weights @ gradients / (weights.sum(axis=1, keepdims=True) + network["patience"])
+    return weights @ gradients / (weights @ gradients**2 + network["damping"])

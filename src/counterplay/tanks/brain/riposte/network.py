@@ -41,7 +41,9 @@ class Network(Record):
     keying: Annotated[Floats32, FEATURES + WIDTH + 1, KEYS]
     output: Annotated[Floats32, WIDTH + 1, OUTPUTS]
     trusting: Annotated[Floats32, HEADS, CHANNELS]  # from how much each head found, to the channels' weights
-    adapting: Annotated[Floats32, CHANNELS, CHANNELS]  # and from the mean gradient so far
+    adapting: Annotated[
+        Floats32, CHANNELS, CHANNELS
+    ]  # and from the gradient so far, over its Fisher information
     # The rest are positive.
     blurs: Annotated[Floats32, BLURS, TAPS]
     saturation: Annotated[Floats32, BLURS]
@@ -49,7 +51,7 @@ class Network(Record):
     drift: Annotated[Floats32, HEADS]  # the squared distance that each later entry adds
     fading: Annotated[Floats32, HEADS]
     hit_salience: Annotated[Floats32, HEADS]
-    patience: Annotated[Floats32, 1]  # the waves that it takes to trust the mean gradient by half
+    damping: Annotated[Floats32, CHANNELS]  # of the gradient step
 
 
 @kernel

@@ -34,8 +34,8 @@ class Forecast(Record):
 
 
 class Predictor(Record):
-    waves_weighed: float
     gradient: Annotated[Floats, CHANNELS]  # of the outcomes' log-likelihood, by the channels' weights; summed
+    information: Annotated[Floats, CHANNELS]  # the sum of its squares
     forecasts: Annotated[Records[Forecast], SHOTS + 1]  # by a salvo's slots
     memories: Annotated[Records[Memory], HEADS]
     # Scratch space.
@@ -76,9 +76,8 @@ def foretell(predictor: Predictor, network: Network, wave: Sample, slot: int) ->
     _draw_priors(predictor.outputs, forecast.channels)
     for channel in range(CHANNELS):
         gains[channel] = predictor.outputs[channel]
-        predictor.evidence[channel] = predictor.gradient[channel] / (
-            predictor.waves_weighed + network.patience[0]
-        )
+        curvature = predictor.information[channel] + network.damping[channel]
+        predictor.evidence[channel] = predictor.gradient[channel] / curvature
     add_rows(network.trusting, 0, predictor.trust, gains)
     _combine(forecast.channels, gains, forecast.unadapted)
     add_rows(network.adapting, 0, predictor.evidence, gains)
@@ -184,4 +183,4 @@ def weigh_outcome(predictor: Predictor, slot: int) -> None:
                 channel, place
             ]
         predictor.gradient[channel] = shape.EVIDENCE_DECAY * predictor.gradient[channel] + slope
-    predictor.waves_weighed = shape.EVIDENCE_DECAY * predictor.waves_weighed + 1.0
+        predictor.information[channel] = shape.EVIDENCE_DECAY * predictor.information[channel] + slope * slope
