@@ -141,9 +141,12 @@ _recall.defvjp(_recall_and_keep, _recall_gradients)
 
 def _marks(features: Array) -> list[Array]:
     places = jnp.clip((features.T + WIDEST_FACTOR) * BINS_PER_FACTOR, 0, BINS)[:, :, None]
-    aims = [places[aim] for aim in (salvo.STALE_AIM, salvo.LINEAR_AIM, salvo.CIRCULAR_AIM)]
+    aims: list[Array] = [
+        BINS / 2,
+        *(places[aim] for aim in (salvo.STALE_AIM, salvo.LINEAR_AIM, salvo.CIRCULAR_AIM)),
+    ]
     inside = jnp.minimum(_MIDDLES - places[salvo.ESCAPE_BACK], places[salvo.ESCAPE_AHEAD] - _MIDDLES)
-    peaks = [jnp.maximum(shape.MARK_HALF_WIDTH - abs(_MIDDLES - aim), 0) for aim in (BINS / 2, *aims)]
+    peaks = [jnp.maximum(shape.MARK_HALF_WIDTH - abs(_MIDDLES - aim), 0) for aim in aims]
     return [*peaks, jnp.clip(1 + inside / 6, 0, 1)]
 
 
