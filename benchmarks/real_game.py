@@ -10,6 +10,7 @@ import tyro
 
 import counterplay
 from counterplay.cli.display import percent
+from counterplay.robocode.install import find_install
 from counterplay.tanks.bots.programs import PAPER_BOTS
 
 TARGET = 3.0
@@ -48,7 +49,7 @@ def main(
             {"field": field, "seed": seed, "threads": threads},
         )
         real = counterplay.battle(*sides, rounds=rounds, engine="robocode", **shared)
-        ours = counterplay.battle(*sides, rounds=our_rounds, **shared)
+        ours = counterplay.battle(*sides, rounds=our_rounds, game_version=find_install().version, **shared)
         gaps.append(100 * (real.sides[0].score_share - ours.sides[0].score_share))
         shares = [percent(result.estimate(0, "score_share")) for result in (real, ours)]
         wins = [f"{100 * result.sides[0].win_rate:.1f}" for result in (real, ours)]

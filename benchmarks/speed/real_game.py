@@ -4,9 +4,9 @@ import functools
 from typing import NamedTuple
 
 from counterplay import InputError
+from counterplay.robocode.contest import Contest
 from counterplay.robocode.game import start_game
 from counterplay.robocode.install import find_install
-from counterplay.robocode.match import Contest
 from counterplay.tanks.engine.setup import Conditions, parse_field
 from counterplay.tanks.play.scoring import TURNS
 from counterplay.training.entrants import parse_side
@@ -33,7 +33,7 @@ def _pace() -> Pace | None:
         battle = contest.play(game, 0, (2 + SPELLS) * ROUNDS)
 
         def work() -> int:
-            turns.extend(next(battle)[0, 0, TURNS] + TURNS_AFTER_A_ROUND for _ in range(ROUNDS))
+            turns.extend(next(battle).tally[0, TURNS] + TURNS_AFTER_A_ROUND for _ in range(ROUNDS))
             return ROUNDS
 
         work()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from counterplay.training.evaluation import evaluate
     from counterplay.training.run import Run, load_run
     from counterplay.training.teams import train
+    from counterplay.training.tournaments.running import tournament
 
 __all__ = [
     "InputError",
@@ -23,6 +24,7 @@ __all__ = [
     "load_run",
     "load_study",
     "run_study",
+    "tournament",
     "train",
     "verify",
 ]
@@ -37,6 +39,7 @@ _HOMES = {
     "load_run": "training.run",
     "load_study": "study.definition",
     "run_study": "study.running",
+    "tournament": "training.tournaments.running",
     "train": "training.teams",
     "verify": "tanks.conformance.verify",
 }

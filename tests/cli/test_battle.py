@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -130,3 +131,13 @@ def test_light_commands_load_neither_jax_nor_matplotlib(arguments):
     loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "counterplay.cli" in loaded
     assert not loaded & {"jax", "matplotlib"}
+
+
+def test_it_says_what_was_played_and_when_a_run_was_trained_for_something_else(cli):
+    run = Path(__file__).with_name("data") / "team-format-1"
+    told = cli("battle", run, "Walls:2", "--rounds", 1).out
+    assert "Classic rules on 800x600" in told
+    assert "trained for paper rules on 1200x1200. To match that, add --field 1200x1200 --rules paper." in told
+    matched = ("--field", "1200x1200", "--rules", "paper", "--rounds", 1, "--json")
+    result = json.loads(cli("battle", run, "Walls:2", *matched).out)
+    assert (result["rules"], result["field"], result["remarks"]) == ("paper", "1200x1200", [])

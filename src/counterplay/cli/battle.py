@@ -1,5 +1,7 @@
 """`counterplay battle`"""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from counterplay.cli.display import percent, points, print_json, print_table, progress_bar
@@ -17,6 +19,8 @@ def main(
     engine: str = "native",
     robocode: Path | None = None,
     replay: Path | None = None,
+    game_version: str | None = None,
+    plain_python: bool = False,
     json: bool = False,
 ) -> None:
     """Play bots and trained teams against each other.
@@ -33,11 +37,13 @@ def main(
         engine: native, or robocode for the real Java game, where a side may also be a robot jar.
         robocode: The folder of a Robocode install. By default $ROBOCODE_HOME, or Debian's package.
         replay: FILE.html for a page that replays the first rounds, or FILE.gif to animate the very first.
+        game_version: An older release of Robocode, such as 1.9.3.9, whose rules our engine is to play.
+        plain_python: Run your bots uncompiled, for tracebacks and debuggers.
         json: Print one JSON object.
     """
     from counterplay.training.battles import battle
 
-    with progress_bar("Playing", rounds) as bar:
+    with progress_bar("Playing", rounds) as bar, redirect_stdout(sys.stderr if json else sys.stdout):
         result = battle(
             *sides,
             rounds=rounds,
@@ -49,6 +55,8 @@ def main(
             engine=engine,
             robocode=robocode,
             replay=replay,
+            game_version=game_version,
+            plain_python=plain_python,
             progress=bar.advance,
         )
     if json:
@@ -62,10 +70,16 @@ def main(
         ]
         for number, side in enumerate(result.sides)
     ]
-    title = f"Rounds: {result.rounds:,}. Turns in an average round: {result.turns / result.rounds:,.0f}"
+    played, turns = result.to_json(), result.turns / result.rounds
+    title = (
+        f"{played['rules'].capitalize()} rules on {played['field']}, as in Robocode {played['game_version']}.\n"
+        f"Rounds: {result.rounds:,}. Turns in an average round: {turns:,.0f}"
+    )
     print_table(title, ["Side", "Score share %", "Rounds won %", "Score", "Bullet damage"], rows)
     for side, picks in zip(result.sides, result.picks, strict=True):
         if len(picks) > 1:
             print(f"Rounds played by each team of {side.name}: {', '.join(map(str, picks))}")
+    for remark in result.remarks:
+        print(remark)
     if replay:
         print(f"The replay is in {replay}.")

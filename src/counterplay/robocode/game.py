@@ -2,22 +2,32 @@
 
 import logging
 import os
-import random
 import secrets
+import shutil
 import struct
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 
 from counterplay.core.errors import InputError
-from counterplay.core.records import record
-from counterplay.robocode.home import KEY_LENGTH, RELAY, Entrants, Team, furnish
+from counterplay.core.records import Record, record
+from counterplay.robocode.cores import on_one_core
+from counterplay.robocode.home import (
+    KEY_LENGTH,
+    PUPPETS,
+    RELAY,
+    TO_BE_MEASURED,
+    Entrants,
+    Team,
+    add_jar,
+    furnish,
+    stored_thinking_time,
+)
 from counterplay.robocode.install import JDK_ADVICE, Install
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import Score
@@ -25,10 +35,25 @@ from counterplay.tanks.play.battle_log import RoundLog, Shot, TankState
 
 PATIENCE_SECONDS = 30  # for one turn of one robot
 
-# One robot's part of a round's report. Scores run on through a battle.
-STANDING = record(score=Score.dtype, x="f8", y="f8", heading="f8")
-# Turns, the winning side or NOBODY, a STANDING for each robot, and the log.
-Report = tuple[int, int, np.ndarray, RoundLog]
+
+class Conduct(Record):
+    """Of a robot in a round, up to the deciding turn."""
+
+    turns: float  # that it lived
+    skipped_turns: float
+    thinking_time: float  # its thread's CPU seconds
+    disabled: float  # 1 if the game stopped it, for an exception or for skipping too much
+    banned: float  # 1 if the game will not field it again
+
+
+class Report(NamedTuple):
+    turns: int
+    winner: int  # a side, or NOBODY
+    scores: np.ndarray  # a Score for each robot, which runs on through a battle
+    conduct: np.ndarray  # a Conduct for each robot
+    points: np.ndarray  # [turns + 1, robots], within this round
+    log: RoundLog
+
 
 _DONE, _TURN, _ROUND, _WARNING, _FAILURE = range(5)
 _HEADER = struct.Struct("ii")
@@ -47,10 +72,16 @@ class Game:
     """Use `start_game`."""
 
     def __init__(
-        self, process: subprocess.Popen[bytes], home: Path, entrants: Entrants, log: IO[bytes]
+        self,
+        process: subprocess.Popen[bytes],
+        home: Path,
+        entrants: Entrants,
+        log: IO[bytes],
+        thinking_time: float | None,
     ) -> None:
         self.process, self.home, self._entrants, self._errors = process, home, entrants, log
         self._input, self._output = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        self.thinking_time, self.last_warning = thinking_time, ""
         self._warned: set[str] = set()
 
     def play(
@@ -64,8 +95,9 @@ class Game:
     ) -> Iterator[Report]:
         """One battle. `answer` is given each turn of the relays, and returns their orders."""
         robots = [(side, robot) for side, team in enumerate(teams) for robot in team]
+        mode = "record" if record else "play" if self.thinking_time is None else "timed"
         job = [
-            *("record" if record else "play", conditions.width, conditions.height, rounds, seed),
+            *(mode, conditions.width, conditions.height, rounds, seed),
             " ".join(str(side) for side, _ in robots),
             sum(1 << number for number, (_, robot) in enumerate(robots) if robot == RELAY),
             *(self._entrants[tuple(team)][teams[:side].count(team)] for side, team in enumerate(teams)),
@@ -78,13 +110,22 @@ class Game:
                 kind, content = self.receive()
             if kind != _ROUND:
                 raise InputError("The real game gave up the battle before its last round.")
-            turns, winner = _OUTCOME.unpack_from(content)
-            standings = np.frombuffer(content, STANDING, len(robots), _OUTCOME.size)
-            start = _OUTCOME.size + standings.nbytes
-            states = np.frombuffer(content, TankState.dtype, (int(turns) + 1) * len(robots), start)
-            shots = np.frombuffer(content, Shot.dtype, offset=start + states.nbytes)
-            yield int(turns), int(winner), standings, (states.reshape(-1, len(robots)), shots)
+            yield _read_report(content, len(robots))
         self.receive()
+
+    def contents_of(self, jar: Path) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """The robots and the teams in `jar`, each by class with what it fields."""
+        copy = add_jar(self.home / "robots", jar)
+        self.send(f"list\n{copy.name}".encode())
+        rows = [line.split("\t") for line in self.receive()[1].decode().split("\n") if line]
+        robots, teams = (
+            {name: members for kind, name, *members in rows if kind == wanted} for wanted in ("robot", "team")
+        )
+        return robots, teams
+
+    def erase_robots_data(self) -> None:
+        """Between battles, removes the files that robots have saved."""
+        shutil.rmtree(self.home / "robots" / ".data", ignore_errors=True)
 
     def send(self, content: bytes) -> None:
         with suppress(BrokenPipeError):  # The next `receive` says why.
@@ -101,7 +142,8 @@ class Game:
                 raise InputError(self._with_members(_printable(content)))
             if kind != _WARNING:
                 return kind, content
-            if (text := _printable(content)) not in self._warned and len(self._warned) < _MOST_WARNINGS:
+            text = self.last_warning = _printable(content)
+            if text not in self._warned and len(self._warned) < _MOST_WARNINGS:
                 self._warned.add(text)
                 _log.warning("Robocode: %s", text)
         status = self.process.wait()
@@ -118,18 +160,23 @@ class Game:
 
 
 @contextmanager
-def start_game(install: Install, teams: Sequence[Team], core: int | None = None) -> Iterator[Game]:
-    """A game that can field `teams`. It and the calling thread keep to `core`, or to one picked at random."""
+def start_game(install: Install, teams: Sequence[Team], thinking_time: float | None = None) -> Iterator[Game]:
+    """A game that can field `teams`. `thinking_time` is the seconds that a robot may take over a turn.
+
+    Without that limit, the game and the calling thread keep to one core. With it they may not, since Java's
+    compiler and collector would then take their time from the robots'.
+    """
     with ExitStack() as stack:
-        stack.enter_context(_on_one_core(core))
+        if thinking_time is None:
+            stack.enter_context(on_one_core())
         scratch = tempfile.TemporaryDirectory(prefix="counterplay-robocode-", ignore_cleanup_errors=True)
         home, key = Path(stack.enter_context(scratch)), secrets.token_hex(KEY_LENGTH // 2)
-        entrants = furnish(home, install, teams, key)
+        entrants = furnish(home, install, teams, key, thinking_time)
         command = [
             *(str(install.java), *_JAVA_OPTIONS),
             # Robots then think at the same time, so all relays can share one message a turn.
             f"-DPARALLEL={str(any(RELAY in team for team in teams)).lower()}",
-            *("-cp", os.pathsep.join(map(str, (*install.jars, install.classes())))),
+            *("-cp", os.pathsep.join(map(str, (*install.jars, install.classes() / "host.zip")))),
             *("host.Host", str(home), str(PATIENCE_SECONDS)),
         ]
         log = stack.enter_context(tempfile.TemporaryFile())
@@ -137,31 +184,34 @@ def start_game(install: Install, teams: Sequence[Team], core: int | None = None)
             command, cwd=home, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
         )
         stack.callback(_end, process)
-        game = Game(process, home, entrants, log)
+        game = Game(process, home, entrants, log, thinking_time)
         game.send(key.encode())
         game.receive()
         yield game
 
 
-def usable_cores() -> list[int]:
-    """In random order, so that separate commands do not all crowd on to the first."""
-    cores = list(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
-    return random.SystemRandom().sample(cores, len(cores))
+def measure_thinking_time(install: Install) -> float:
+    """The seconds a turn that the game allows on this machine. Its benchmark takes 5 s."""
+    teams = [PUPPETS[-1:]] * 2
+    with start_game(install, teams, TO_BE_MEASURED) as game:
+        list(game.play(teams, Conditions(), 1, 0))
+        return stored_thinking_time(game.home)
 
 
-@contextmanager
-def _on_one_core(core: int | None) -> Iterator[None]:
-    """The game's threads take turns, and hand over about three times as fast on one core as across two."""
-    with ExitStack() as undo:
-        if sys.platform == "linux":
-            with suppress(OSError):  # Where either is not allowed, the game is only slower.
-                undo.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
-                os.sched_setaffinity(0, {usable_cores()[0] if core is None else core})
-                if os.sched_getscheduler(0) == os.SCHED_OTHER:
-                    # A woken thread then lets its waker finish, which saves switches.
-                    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-                    undo.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
-        yield
+def _read_report(content: bytes, robots: int) -> Report:
+    turns, winner = map(int, _OUTCOME.unpack_from(content))
+    layout = record(
+        outcome=("f8", 2),
+        scores=(Score.dtype, (robots,)),
+        conduct=(Conduct.dtype, (robots,)),
+        states=(TankState.dtype, (turns + 1, robots)),
+        points=("f8", (turns + 1, robots)),
+    )
+    _, scores, conduct, states, points = (
+        np.frombuffer(content, layout, 1)[name][0] for name in layout.names or ()
+    )
+    shots = np.frombuffer(content, Shot.dtype, offset=layout.itemsize)
+    return Report(turns, winner, scores, conduct, points, (states, shots))
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

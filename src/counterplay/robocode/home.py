@@ -21,23 +21,26 @@ KEY_LENGTH = len(_KEY_PLACE)
 # The game gives a robot this many nanoseconds a turn, and 300 times as many to start a round. It often
 # misses the signal that a robot has started, and then sits that second wait out. This value is two
 # years, so no turn is skipped, and 300 times it overflows a Java long to 2 ms, so no round stalls.
-_THINKING_TIME = (2**64 + 2_000_000) // 300
+_UNLIMITED = (2**64 + 2_000_000) // 300
+_SETTINGS, _LIMIT_SETTING = Path("config", "robocode.properties"), "robocode.cpu.constant"
+TO_BE_MEASURED = 0.0
 
 
-def furnish(home: Path, install: Install, teams: Sequence[Team], key: str) -> Entrants:
-    """A team of one is a robot on its own."""
+def furnish(
+    home: Path, install: Install, teams: Sequence[Team], key: str, thinking_time: float | None
+) -> Entrants:
+    """A team of one is a robot on its own. `thinking_time` is in seconds a turn, or TO_BE_MEASURED."""
     robots = home / "robots"
-    _write(home / "config" / "robocode.properties", f"robocode.cpu.constant={_THINKING_TIME}")
+    robots.mkdir()
+    limit = _UNLIMITED if thinking_time is None else round(thinking_time * 1e9)
+    _write(home / _SETTINGS, "" if thinking_time == TO_BE_MEASURED else f"{_LIMIT_SETTING}={limit}")
     names: dict[JavaRobot, str] = {}
     sources: dict[str, Path | str] = {}
     for robot in dict.fromkeys(robot for team in teams for robot in team):
         names[robot] = _add_robot(robots, install, robot, key)
         source = robot.jar or "the game"
         if sources.setdefault(names[robot], source) != source:
-            raise InputError(
-                f"Both {sources[names[robot]]} and {source} hold {robot.name}, and the game cannot tell them "
-                "apart. Package one with another version."
-            )
+            raise clash(robot.name, sources[names[robot]], source)
     entrants: Entrants = {}
     for number, team in enumerate(teams):
         name = names[team[0]] + "*" * (team[0] in (RELAY, *PUPPETS))
@@ -48,11 +51,26 @@ def furnish(home: Path, install: Install, teams: Sequence[Team], key: str) -> En
     return entrants
 
 
+def clash(robot: str, one: Path | str, other: Path | str) -> InputError:
+    return InputError(
+        f"Both {one} and {other} hold {robot}, and the game cannot tell them apart. "
+        "Package one with another version."
+    )
+
+
+def stored_thinking_time(home: Path) -> float:
+    settings = dict(line.partition("=")[::2] for line in (home / _SETTINGS).read_text("latin-1").splitlines())
+    return int(settings[_LIMIT_SETTING]) / 1e9
+
+
+def add_jar(robots: Path, jar: Path) -> Path:
+    """Each jar gets a name of its own, because two may share one."""
+    return shutil.copyfile(jar, robots / f"robot{hash(jar) % 2**64}.jar")
+
+
 def _add_robot(robots: Path, install: Install, robot: JavaRobot, key: str) -> str:
-    robots.mkdir(exist_ok=True)
     if robot.jar:
-        # Each jar gets a name of its own, because two may share one.
-        shutil.copyfile(robot.jar, robots / f"robot{hash(robot.jar) % 2**64}.jar")
+        add_jar(robots, robot.jar)
         return robot.name
     if robot not in (RELAY, *PUPPETS):
         name = match_name(robot.name, _samples(install), "sample robot")
@@ -82,4 +100,5 @@ def _samples(install: Install) -> list[str]:
 
 def _write(path: Path, setting: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"{setting}\nrobocode.version=1.9.3.9\n", "latin-1")
+    escaped = "".join(sign if sign.isascii() and sign != "\\" else f"\\u{ord(sign):04x}" for sign in setting)
+    path.write_text(f"{escaped}\nrobocode.version=1.9.3.9\n", "latin-1")

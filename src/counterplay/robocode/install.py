@@ -35,6 +35,12 @@ class Install:
     java: Path
     javac: Path
 
+    @property
+    def version(self) -> str:
+        for core in self.jars[0].parent.glob("robocode.core-*.jar"):
+            return core.stem.removeprefix("robocode.core-")
+        raise InputError(f"The Robocode in {self.jars[0].parent} has no robocode.core jar. {_GAME_ADVICE}")
+
     def compile(self, sources: list[Path], into: Path) -> None:
         class_path = os.pathsep.join(map(str, self.jars))
         options = ["-J-XX:TieredStopAtLevel=1", "--release", "17", "-nowarn", "-proc:none", "-cp", class_path]
@@ -43,7 +49,11 @@ class Install:
             raise InputError(f"{self.javac} cannot build for the real game. {JDK_ADVICE}\n{done.stderr}")
 
     def classes(self) -> Path:
-        """The folder of our compiled Java, built on first use."""
+        """The folder of our compiled Java, built on first use.
+
+        The game runs from its host.zip: a folder on the class path gets a robot banned as soon as Java
+        looks there for a service on its behalf.
+        """
         sources = sorted(_SOURCES.glob("*/*.java"))
         folder = (
             cache_root() / "java" / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
@@ -52,6 +62,7 @@ class Install:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 self.compile(sources, Path(scratch, "classes"))
+                shutil.make_archive(f"{scratch}/classes/host", "zip", Path(scratch, "classes"), "host")
                 try:
                     Path(scratch, "classes").rename(folder)
                 except OSError:
@@ -78,5 +89,5 @@ def find_install(location: Location = None) -> Install:
     java = javac and shutil.which("java", path=Path(javac).resolve().parent)
     if not javac or not java:
         place = f"in JAVA_HOME ({java_home})" if java_home else "on PATH"
-        raise InputError(f"The real game cannot start: there is no javac {place}. {JDK_ADVICE}")
+        raise InputError(f"There is no javac {place} to build for Robocode. {JDK_ADVICE}")
     return Install(jars, robots, Path(java), Path(javac))

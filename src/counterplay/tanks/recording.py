@@ -22,7 +22,7 @@ MAX_ROUNDS = 10
 MAX_TURNS = 15_000  # over all the rounds of one recording
 
 _TANK_FIELDS = ["x", "y", "heading", "gun_heading", "radar_heading", "energy", "shells", "alive"]
-_FATES = {state.ENDED_AT_WALL: "wall", state.ENDED_AT_TANK: "tank", state.ENDED_AT_BULLET: "bullet"}
+FATES = {state.ENDED_AT_WALL: "wall", state.ENDED_AT_TANK: "tank", state.ENDED_AT_BULLET: "bullet"}
 
 
 def record_match(
@@ -170,7 +170,7 @@ class _Film:
                 "turns": [int(turns[start]) - 1, int(turns[start]) - 1 + _steps(first, last)],
                 "x": [float(first["last_x"]), float(last["x"])],
                 "y": [float(first["last_y"]), float(last["y"])],
-                "fate": _FATES.get(int(last["fate"])),
+                "fate": FATES.get(int(last["fate"])),
                 "victim": int(last["victim"]) if last["fate"] == state.ENDED_AT_TANK else None,
             }
             for start, end in _lifetimes(states["serial"])
@@ -227,13 +227,17 @@ def _lifetimes(serials: np.ndarray) -> Iterator[tuple[int, int]]:
     return zip(firsts, len(serials) - 1 - from_the_end, strict=True)
 
 
-def _names(drivers: Sequence[Driver]) -> list[str]:
-    kinds = [driver.__name__ if isinstance(driver, type) else "Learner" for driver in drivers]
-    counts = Counter(kinds)
+def numbered(names: Sequence[str], sign: str = "") -> list[str]:
+    """Tells equal names apart."""
+    counts = Counter(names)
     return [
-        f"{kind} {kinds[: place + 1].count(kind)}" if counts[kind] > 1 else kind
-        for place, kind in enumerate(kinds)
+        f"{name} {sign}{names[: place + 1].count(name)}" if counts[name] > 1 else name
+        for place, name in enumerate(names)
     ]
+
+
+def _names(drivers: Sequence[Driver]) -> list[str]:
+    return numbered([driver.__name__ if isinstance(driver, type) else "Learner" for driver in drivers])
 
 
 def _side_name(sides: Sequence[Side], number: int, arenas: Arenas) -> str:

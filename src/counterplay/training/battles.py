@@ -1,23 +1,20 @@
 """`counterplay.battle`: bots and trained teams against each other."""
 
 import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from counterplay.core.errors import InputError, match_name
+from counterplay.core.errors import match_name
 from counterplay.core.whole_numbers import require_whole, require_whole_or_none
-from counterplay.robocode.robots import names_java_robot, parse_real_side
-from counterplay.tanks.engine.setup import Conditions, Field, parse_field
+from counterplay.tanks.engine.setup import Field
 from counterplay.tanks.play.match import BATTLE_ROUNDS, count_battles, play_match
 from counterplay.tanks.play.scoring import BattleResult
-from counterplay.tanks.play.sides import Side
-from counterplay.training.entrants import parse_side
+from counterplay.training.entrants import ENGINES, parse_conditions, parse_sides, unfamiliar_conditions
 
 if TYPE_CHECKING:
+    from counterplay.robocode.contest import RealRound
     from counterplay.training.entrants import Entrant
-
-ENGINES = ("native", "robocode")
 
 
 def battle(
@@ -31,6 +28,8 @@ def battle(
     engine: str = "native",
     robocode: str | os.PathLike[str] | None = None,
     replay: str | os.PathLike[str] | None = None,
+    game_version: str | None = None,
+    plain_python: bool = False,
     progress: Callable[[int], object] = lambda rounds: None,
 ) -> BattleResult:
     """Plays `rounds` rounds in all, as battles of `battle_rounds`. The seed alone decides the result.
@@ -42,48 +41,32 @@ def battle(
     folder of an install, if it is not Debian's package or $ROBOCODE_HOME.
 
     `replay` names a .html page of the first rounds to write, or a .gif of the very first.
+    `game_version` names an older release of Robocode for our engine to follow. `plain_python` runs users'
+    bots uncompiled, for tracebacks and debuggers.
     """
     require_whole(rounds=rounds, battle_rounds=battle_rounds, seed=seed)
     require_whole_or_none(threads=threads)
     rounds, battle_rounds, seed = int(rounds), int(battle_rounds), int(seed)
-    size = field if isinstance(field, tuple | list) else str(field)
-    conditions = Conditions(*parse_field(size), rules)
-    if match_name(engine, ENGINES, "engine") == "robocode":
-        if replay is not None:
-            raise InputError("Only the native engine records replays. Leave out --replay or --engine.")
+    engine = match_name(engine, ENGINES, "engine")
+    conditions = parse_conditions(field, rules, game_version, engine, robocode)
+    count_battles(rounds, battle_rounds)
+    page = None
+    if replay is not None:
+        from counterplay.training.replays import Replay  # Most battles need no page.
+
+        page = Replay(replay, conditions, rounds, seed)
+    parsed = parse_sides(sides, engine, robocode, plain_python)
+    if engine == "robocode":
         from counterplay.robocode.match import play_real_match
 
-        parsed = [parse_real_side(side, parse_side) for side in sides]
-        return play_real_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress, robocode)
-    if java := robocode or next(filter(names_java_robot, sides), None):
-        raise InputError(f"Only the real game can use {java}. Add --engine robocode.")
-    if replay is not None:
-        from counterplay.reports.replay import check_replay_path  # Most battles need no page.
+        def watch(number: int, played: "RealRound") -> None:
+            progress(1)
+            if page:
+                page.take(parsed, number, played)
 
-        replay = check_replay_path(replay)
-    parsed = [parse_side(side) for side in sides]
-    if replay is not None:  # First, so that a full disk costs no long battle its result.
-        count_battles(rounds, battle_rounds)
-        _write_replay(replay, parsed, conditions, rounds, battle_rounds, seed)
-    return play_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress)
-
-
-def _write_replay(
-    path: Path, sides: Sequence[Side], conditions: Conditions, rounds: int, battle_rounds: int, seed: int
-) -> None:
-    from counterplay.reports.replay import is_animation, write_replay
-    from counterplay.tanks.recording import MAX_ROUNDS, MAX_TURNS, record_match
-
-    most = 1 if is_animation(path) else MAX_ROUNDS
-    recording = record_match(
-        sides, conditions, min(rounds, most * battle_rounds), battle_rounds, seed, max_rounds=most
-    )
-    shown = len(recording["rounds"])
-    write_replay(
-        path,
-        recording,
-        title=" vs ".join(side.name for side in sides),
-        subtitle=f"{conditions.width}×{conditions.height}, {conditions.rules} rules, seed {seed}",
-        note=f"Scored rounds shown: {shown} of {rounds:,}. "
-        f"A page holds the first {MAX_ROUNDS}, up to {MAX_TURNS:,} turns in all.",
-    )
+        result = play_real_match(parsed, conditions, rounds, battle_rounds, seed, threads, watch, robocode)
+    else:
+        if page:  # First, so that a full disk costs no long battle its result.
+            page.record(parsed, battle_rounds)
+        result = play_match(parsed, conditions, rounds, battle_rounds, seed, threads, progress)
+    return replace(result, remarks=[*result.remarks, *unfamiliar_conditions(parsed, conditions, engine)])

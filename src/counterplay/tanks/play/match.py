@@ -16,7 +16,7 @@ from counterplay.tanks.play.battle_log import BattleLog, RoundLog
 from counterplay.tanks.play.logged import Logger
 from counterplay.tanks.play.rounds import play_rounds
 from counterplay.tanks.play.scoring import COLUMNS, POINTS, BattleResult, tally_rounds
-from counterplay.tanks.play.sides import Selector, Side, tank_names
+from counterplay.tanks.play.sides import Selector, Side, has_plain_bots, tank_names
 
 BATTLE_ROUNDS = 10
 MAX_ROUNDS = 10_000_000
@@ -45,6 +45,7 @@ def play_match(
     tally = np.zeros((-(-battles // per_row), len(sides), COLUMNS))
     template = Arenas([side.teams[0] for side in sides], conditions)
     changing = any(len(side.teams) > 1 for side in sides)
+    threads = min(thread_count(threads), 1) if has_plain_bots(sides) else threads
     per_job = max(1, min(_ROUNDS_PER_CALL // row_rounds, len(tally) // (4 * thread_count(threads))))
     per_job = 1 if changing else per_job
     stop = threading.Event()
@@ -66,7 +67,9 @@ def play_match(
         return picks
 
     picks = zip(*map_in_threads(play, range(0, len(tally), per_job), threads, stop), strict=True)
-    return BattleResult([side.name for side in sides], tally, [np.sum(one, axis=0) for one in picks], battles)
+    return BattleResult(
+        [side.name for side in sides], tally, [np.sum(one, axis=0) for one in picks], battles, conditions
+    )
 
 
 def play_logged(

@@ -11,6 +11,7 @@ from counterplay.core.errors import check_range, match_name
 from counterplay.core.intervals import Estimate, ratio_interval
 from counterplay.core.whole_numbers import require_whole
 from counterplay.tanks.engine.rules import MAX_TANKS
+from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import Score
 
 # The columns of a tally, which is [..., sides, columns] and can be summed over rounds.
@@ -36,6 +37,14 @@ _PER_ROUND = {
     "ram_damage": RAM_DAMAGE,
 }
 MEASURES = ("score_share", *_PER_ROUND)
+
+
+def field_of(conditions: Conditions) -> str:
+    return f"{conditions.width}x{conditions.height}"
+
+
+def described(conditions: Conditions) -> dict[str, str]:
+    return {"rules": conditions.rules, "field": field_of(conditions), "game_version": conditions.game_version}
 
 
 def tally_rounds(rounds: np.ndarray, sides: Sequence[int]) -> np.ndarray:
@@ -68,6 +77,11 @@ class BattleResult:
     tally: np.ndarray  # [rows, sides, columns]; a row is a battle or, in a long match, a few in a row
     picks: Sequence[np.ndarray] = ()  # for each side, the rounds that each of its teams played
     battles: int | None = None  # if not one for each row
+    conditions: Conditions | None = None
+    disabled_rounds: Sequence[
+        int
+    ] = ()  # for each side, the rounds in which the real game stopped a robot of it
+    remarks: Sequence[str] = ()  # what a reader of the figures must know
 
     @property
     def rounds(self) -> int:
@@ -106,7 +120,11 @@ class BattleResult:
             side["intervals"] = {measure: self.estimate(number, measure)[1:] for measure in MEASURES}
             if self.picks and len(self.picks[number]) > 1:
                 side["rounds_by_team"] = self.picks[number].tolist()
+            if any(self.disabled_rounds):
+                side["disabled_rounds"] = self.disabled_rounds[number]
         return {
+            **(described(self.conditions) if self.conditions else {}),
+            "remarks": list(self.remarks),
             "rounds": self.rounds,
             "battles": self.battles or len(self.tally),
             "turns": self.turns,

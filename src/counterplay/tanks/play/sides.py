@@ -1,12 +1,15 @@
 """A side in a battle, and how one that has several teams chooses which to field each round."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from counterplay.core.errors import InputError
+from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.plain import PlainBot
+from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Driver
 
 
@@ -17,12 +20,19 @@ class Side:
     name: str
     teams: Sequence[Sequence[Driver]]
     picked_by: Literal["bandit", "turns"] = "bandit"
+    trained_for: Mapping[str, Conditions] = field(default_factory=dict)  # of each run in it, by folder
 
     def __post_init__(self) -> None:
         if len({len(team) for team in self.teams}) != 1 or not self.teams[0]:
             raise InputError(
                 f"The teams of {self.name} must all have the same number of tanks, at least one."
             )
+
+
+def has_plain_bots(sides: Iterable[Side]) -> bool:
+    """Those hold the GIL, and a debugger needs the main thread, so more threads are of no use."""
+    drivers = (driver for side in sides for team in side.teams for driver in team)
+    return any(isinstance(driver, type) and isinstance(build(driver), PlainBot) for driver in drivers)
 
 
 def tank_names(sides: Sequence[Side]) -> list[str]:

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.*;
 import robocode.control.snapshot.*;
 
-/** One round's states and shots, laid out as the records of battle_log.py. */
+/** One round's states, running scores and shots. States and shots are the records of battle_log.py. */
 final class Logbook {
     private static final int STATE_SIZE = 9, SHOT_SIZE = 8, NONE = -1;
     private static final int FLYING = 0, ENDED_AT_WALL = 1, ENDED_AT_TANK = 2, ENDED_AT_BULLET = 3;
@@ -25,13 +25,16 @@ final class Logbook {
     }
 
     private final List<double[]> states = new ArrayList<>();
+    private final List<Double> points = new ArrayList<>();
     private final List<Shot> shots = new ArrayList<>();
     private List<Shot> listed = List.of();
 
     void note(ITurnSnapshot turn) {
-        for (IRobotSnapshot r : turn.getRobots())
+        for (IRobotSnapshot r : turn.getRobots()) {
             states.add(new double[] {r.getX(), r.getY(), r.getBodyHeading(), r.getGunHeading(), r.getRadarHeading(),
                 r.getVelocity(), r.getEnergy(), r.getGunHeat(), Referee.alive(r) ? 1 : 0});
+            points.add(r.getScoreSnapshot().getCurrentScore());
+        }
         // The game lists bullets in the order of firing, and keeps finished ones for some turns.
         Iterator<Shot> earlier = listed.iterator();
         listed = new ArrayList<>();
@@ -69,10 +72,11 @@ final class Logbook {
         return shot;
     }
 
-    int bytes() { return Double.BYTES * (STATE_SIZE * states.size() + SHOT_SIZE * shots.size()); }
+    int bytes() { return Double.BYTES * (STATE_SIZE * states.size() + points.size() + SHOT_SIZE * shots.size()); }
 
     void write(ByteBuffer message) {
         for (double[] state : states) Pipe.put(message, state);
+        points.forEach(message::putDouble);
         for (Shot shot : shots) {
             for (long value : new long[] {0, shot.latest.getOwnerIndex(), shot.fired, shot.ended, shot.fate, shot.victim})
                 message.putLong(value);

@@ -18,7 +18,7 @@ final class Recorder extends Referee {
     private final List<IRobotSnapshot[]> robotsAt = new ArrayList<>();
 
     Recorder(int[] sides, long seed) {
-        super(sides, new BitSet());
+        super(sides, new BitSet(), false);
         this.seed = seed;
         random = new Shuffles(seed);
     }

@@ -2,44 +2,59 @@ package host;
 
 import java.nio.ByteBuffer;
 import java.util.*;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import net.sf.robocode.io.Logger;
 import robocode.control.events.*;
 import robocode.control.snapshot.*;
 
-/** Follows one battle: starts each round fairly, sees that no turn is skipped, and reports the scores. */
+/** Follows one battle: starts each round fairly, and reports its scores, the robots' conduct and its log. */
 class Referee extends BattleAdaptor {
-    private static final int NOBODY = -1, SCORE_SIZE = 7, START_SIZE = 3;
+    private static final int NOBODY = -1, SCORE_SIZE = 7;
     private static volatile List<String> names = List.of();
 
     private final int[] sides;
     private final BitSet relays;
+    private final boolean timed;
     private int winner;
     private Logbook logbook;
+    private List<Conduct> conducts;
+    private final Queue<String> messages = new ConcurrentLinkedQueue<>();
     int decidedTurn;
     ITurnSnapshot first, latest;
 
-    Referee(int[] sides, BitSet relays) {
+    /** `timed` says that the game's limit on thinking time is in force. */
+    Referee(int[] sides, BitSet relays, boolean timed) {
         this.sides = sides;
         this.relays = relays;
+        this.timed = timed;
     }
 
     static boolean alive(IRobotSnapshot robot) { return robot.getState() != RobotState.DEAD; }
 
-    /** Those that have not yet ended their turn. The game runs each robot on a thread that bears its name. */
-    static List<String> busyRobots() {
+    /** The game runs each robot on a thread that bears its name. */
+    private static Stream<Thread> robotThreads() {
         ThreadGroup group = Thread.currentThread().getThreadGroup();
         while (group.getParent() != null) group = group.getParent();
         Thread[] threads = new Thread[group.activeCount() + 16];
-        return Arrays.stream(threads, 0, group.enumerate(threads))
-            .filter(thread -> names.contains(thread.getName()) && thread.getState() != Thread.State.WAITING)
-            .map(Thread::getName).toList();
+        return Arrays.stream(threads, 0, group.enumerate(threads)).filter(thread -> names.contains(thread.getName()));
+    }
+
+    /** Those that have not yet ended their turn. */
+    static List<String> busyRobots() {
+        return robotThreads().filter(thread -> thread.getState() != Thread.State.WAITING).map(Thread::getName).toList();
     }
 
     void hear(int robot, String line) {
-        if (line.startsWith("SYSTEM: ") && line.contains("skipped turn"))
-            Host.fail(names.get(robot) + " skipped a turn, so the result would not be its own.");
-        if (line.startsWith("SYSTEM: An error occurred during initialization"))
-            Host.fail("The game cannot load " + names.get(robot) + ", which throws an error as it starts.");
+        conducts.get(robot).hear(line, decidedTurn == 0 ? latest.getTurn() : decidedTurn);
+    }
+
+    private void readMessages() {
+        Logger.logMessage(""); // The game holds back what robots' threads log until its own thread logs.
+        while (!messages.isEmpty())
+            for (String line : messages.remove().split("\n"))
+                for (Conduct conduct : conducts) conduct.read(line.replaceFirst("^\\.+", ""), decidedTurn != 0);
     }
 
     @Override public void onRoundStarted(RoundStartedEvent event) {
@@ -53,45 +68,52 @@ class Referee extends BattleAdaptor {
             Host.fail("The game could load only " + names + ". The rest may need a newer Java or Robocode.");
         Link.startRound(names, relays);
         // The game's own wait for a robot's first orders is cut short (see home.py), so it is made here.
-        while (!busyRobots().isEmpty()) LockSupport.parkNanos(100_000);
+        while (!timed && !busyRobots().isEmpty()) LockSupport.parkNanos(100_000);
         if (!relays.isEmpty() && !Link.hasAnswered()) Host.fail("A relay robot did not start.");
+        conducts = names.stream().map(name ->
+            new Conduct(name, robotThreads().filter(thread -> thread.getName().equals(name)).findAny().orElse(null))).toList();
     }
 
     @Override public void onTurnEnded(TurnEndedEvent event) {
         Watchdog.noteTurn();
         latest = event.getTurnSnapshot();
-        if (decidedTurn == 0) logbook.note(latest);
         int standing = 0;
         for (IRobotSnapshot robot : latest.getRobots()) {
             if (alive(robot)) standing |= 1 << sides[robot.getRobotIndex()];
+            if (alive(robot) && decidedTurn == 0) conducts.get(robot.getRobotIndex()).noteTurn();
             String output = robot.getOutputStreamSnapshot();
             if (output != null && !output.isEmpty()) output.lines().forEach(line -> hear(robot.getRobotIndex(), line));
         }
-        if (decidedTurn == 0 && Integer.bitCount(standing) < 2) {
+        if (decidedTurn != 0) return;
+        logbook.note(latest);
+        if (Integer.bitCount(standing) < 2) {
+            readMessages();
             decidedTurn = latest.getTurn();
             winner = standing == 0 ? NOBODY : Integer.numberOfTrailingZeros(standing);
             Link.decideRound();
         }
     }
 
-    /** Sends the length and the winner, then for each robot its scores so far and where it started, then the log. */
+    /** Sends the length and the winner, each robot's scores so far, each robot's conduct, and the log. */
     @Override public void onRoundEnded(RoundEndedEvent event) {
         if (decidedTurn == 0) Host.fail("A round ended with two sides alive. Border sentries are not supported.");
         Link.endRound();
+        readMessages();
         ByteBuffer message = Pipe.message(Pipe.ROUND,
-            Double.BYTES * (2 + sides.length * (SCORE_SIZE + START_SIZE)) + logbook.bytes());
+            Double.BYTES * (2 + sides.length * (SCORE_SIZE + Conduct.SIZE)) + logbook.bytes());
         Pipe.put(message, decidedTurn, winner);
         for (IRobotSnapshot robot : latest.getRobots()) {
             IScoreSnapshot score = robot.getScoreSnapshot();
-            IRobotSnapshot start = first.getRobots()[robot.getRobotIndex()];
             Pipe.put(message, score.getTotalSurvivalScore(), score.getTotalLastSurvivorBonus(),
                 score.getTotalBulletDamageScore(), score.getTotalBulletKillBonus(), score.getTotalRammingDamageScore(),
-                score.getTotalRammingKillBonus(), score.getTotalFirsts(), start.getX(), start.getY(),
-                start.getBodyHeading());
+                score.getTotalRammingKillBonus(), score.getTotalFirsts());
         }
+        conducts.forEach(conduct -> conduct.write(message));
         logbook.write(message);
         Pipe.send(message);
     }
+
+    @Override public void onBattleMessage(BattleMessageEvent event) { messages.add(event.getMessage()); }
 
     @Override public void onBattleError(BattleErrorEvent event) { Pipe.send(Pipe.WARNING, event.getError()); }
 }

@@ -1,0 +1,1 @@
+"""Tournaments: who meets whom, playing in either engine, resuming, and standings."""
