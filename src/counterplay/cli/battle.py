@@ -72,8 +72,8 @@ def main(
     ]
     played, turns = result.to_json(), result.turns / result.rounds
     title = (
-        f"{played['rules'].capitalize()} rules on {played['field']}, as in Robocode {played['game_version']}.\n"
-        f"Rounds: {result.rounds:,}. Turns in an average round: {turns:,.0f}"
+        f"{played['rules'].capitalize()} rules on {played['field']}, as in Robocode "
+        f"{played['game_version']}.\nRounds: {result.rounds:,}. Turns in an average round: {turns:,.0f}"
     )
     print_table(title, ["Side", "Score share %", "Rounds won %", "Score", "Bullet damage"], rows)
     for side, picks in zip(result.sides, result.picks, strict=True):
