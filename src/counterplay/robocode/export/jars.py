@@ -14,12 +14,12 @@ from counterplay.core.compiling import cache_root
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
 from counterplay.robocode.export.compiler.values import JAVA_KEYWORDS
-from counterplay.robocode.export.drivers import JavaBot, JavaDriver
+from counterplay.robocode.export.drivers import JavaBot, JavaDriver, JavaPilot
 from counterplay.robocode.install import Install, Location, find_install
+from counterplay.tanks.brain.pilot.policy import Policy
 from counterplay.tanks.play.arena import Driver
 
 _HAND_WRITTEN = Path(__file__).with_name("java")
-_SHELLS = {"AdvancedShell": ("AdvancedShell", "Reports"), "PlainShell": ("PlainShell",)}
 _OLDEST_GAME = "1.9.3.9"
 _LONGEST_NAME = 32  # The game's limit, for a package and for a class.
 
@@ -65,6 +65,8 @@ def checked_version(given: str) -> str:
 
 
 def _translated(driver: Driver) -> JavaDriver:
+    if isinstance(driver, Policy):
+        return JavaPilot(driver)
     if not isinstance(driver, type):
         raise InputError("Only bots and trained runs can be exported.")
     return JavaBot(driver)
@@ -91,7 +93,7 @@ def _sources(drivers: Sequence[Driver], name: str, version: str) -> dict[str, by
 def _robot_files(driver: JavaDriver, robot: str, version: str, team: list[str]) -> dict[str, str]:
     package, _, short = robot.rpartition(".")
     inner = f"{package}.{short.lower()}_code"
-    needed = ("Py", "Packed", "Roster", "Shell", *_SHELLS[driver.shell])
+    needed = ("Py", "Packed", "Roster", "Shell", *driver.hand_written)
     classes = driver.classes(team) | {
         name: (_HAND_WRITTEN / f"{name}.java").read_text("utf-8") for name in needed
     }
@@ -100,7 +102,7 @@ def _robot_files(driver: JavaDriver, robot: str, version: str, team: list[str]) 
         for name, text in classes.items()
     }
     files[f"{_path(robot)}.java"] = (
-        f"package {package};\n\npublic class {short} extends {inner}.{driver.shell} {{}}\n"
+        f"package {package};\n\npublic class {short} extends {inner}.{driver.hand_written[0]} {{}}\n"
     )
     files[f"{_path(robot)}.properties"] = _properties(
         {

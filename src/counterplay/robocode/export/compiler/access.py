@@ -1,9 +1,7 @@
 """Fields, items and slices. For a number, the code that reads it also serves to assign to it."""
 
 import functools
-import math
 import operator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -142,14 +140,14 @@ def _wrapped(index: Value, length: Value) -> Value:
 
 
 def flat_item(array: Value, index: Value) -> Value:
-    shape = [length.constant for length in _shape_of(array)]
-    if NOT_CONSTANT in shape[1:]:
-        raise Untranslatable("`.flat` of an array that was passed in has no Java form")
-    for axis, length in enumerate(shape):
-        stride = math.prod(shape[axis + 1 :])
-        place = binary(operator.floordiv, index, literal(stride)) if stride > 1 else index
-        array = item(array, binary(operator.mod, place, literal(length)) if axis else place)
-    return array
+    """The item at a place that counts through the rows."""
+    if not isinstance(array.kind, Array | Span):
+        raise Untranslatable(f"{describe(array.kind)} stands where an array is needed")
+    if not isinstance(array.kind.item, Array):
+        return item(array, index)
+    row_size = attribute(item(array, literal(0)), "size")
+    row = item(array, binary(operator.floordiv, index, row_size))
+    return flat_item(row, binary(operator.mod, index, row_size))
 
 
 def sliced(owner: Value, lower: Value | None, upper: Value | None) -> Value:
@@ -169,7 +167,7 @@ def sliced(owner: Value, lower: Value | None, upper: Value | None) -> Value:
     )
     size = call(types.int32, "Math.max", cast(binary(operator.sub, end, first), types.int32), literal(0))
     offset = first if start.constant == 0 else cast(binary(operator.add, start, first), types.int32)
-    return Value(Span(owner.kind.item), parts=(replace(cells), offset, size))
+    return Value(Span(owner.kind.item), parts=(cells, offset, size))
 
 
 def is_number(value: Value) -> bool:

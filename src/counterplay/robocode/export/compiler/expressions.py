@@ -7,7 +7,6 @@ import inspect
 import operator
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -68,21 +67,27 @@ class Expressions:
             case ast.Tuple(items) | ast.List(items):
                 return group(self.values(items))
             case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-                return self.operate(OPERATORS[type(op)], *self.values([left, right]))
+                return self.apply(OPERATORS[type(op)], *self.values([left, right]))
             case ast.UnaryOp(ast.Not(), operand):
                 return scalars.unary(operator.not_, self.test(operand))
             case ast.UnaryOp(op, operand):
-                return scalars.unary(OPERATORS[type(op)], self.value(operand))
+                return self.apply(OPERATORS[type(op)], self.value(operand))
             case ast.BoolOp(op, operands):
                 return self._either(isinstance(op, ast.And), operands, as_test=False)
             case ast.Compare(left, ops, others):
                 return self._compare(self.value(left), ops, others)
             case ast.IfExp(test, yes, no):
                 return self._choose(self.test(test), self._apart(yes), self._apart(no))
+            case ast.ListComp():
+                return self.listed(node)
             case ast.Call():
                 result = self.call(node)
                 return self.body.held(result) if result.parts else result
         raise Untranslatable(f"`{shown(node)}` has no Java form")
+
+    def listed(self, node: ast.ListComp) -> Value:
+        """It needs a loop, which is a statement."""
+        raise NotImplementedError
 
     def values(self, nodes: Iterable[ast.expr]) -> list[Value]:
         """From left to right: if one needs statements, those before it are worked out first."""
@@ -106,11 +111,6 @@ class Expressions:
     def constant(self, constant: Any, name: str = "") -> Value:
         return self.package.constant(self.source.home, constant, name)
 
-    def operate(self, function: Any, left: Value, right: Value) -> Value:
-        if isinstance(left.kind, Array | Span) or isinstance(right.kind, Array | Span):
-            raise Untranslatable("arithmetic on whole arrays makes a new array. Write a loop")
-        return scalars.binary(function, left, right)
-
     def call(self, node: ast.Call) -> Value:
         """The parts of a tuple that it gives last only until the function is called again."""
         if isinstance(node.func, ast.Attribute):
@@ -130,13 +130,12 @@ class Expressions:
         return self.apply(function.kind.meaning, *given[:count], **named)
 
     def apply(self, function: Any, *arguments: Value, **named: Value) -> Value:
-        if arguments and isinstance(arguments[0].kind, Array | Span) and function in arrays.FUNCTIONS:
-            function = arrays.FUNCTIONS[function]
         if function is print:
             return self._print(arguments)
+        function, arguments = self._for_arrays(arrays.MAKERS.get(function, function), arguments)
         if primitive := self.package.primitives.get(function):
-            if function is divmod:
-                arguments = tuple(map(self.body.held, arguments))
+            if function in (divmod, len, np.size):  # These use an argument twice, or not at all.
+                arguments = tuple(map(self.body.repeatable, arguments))
             try:
                 return primitive(*arguments, **named)
             except TypeError:
@@ -156,6 +155,20 @@ class Expressions:
             return result
         self.body.lines.append(f"{result.code};")
         return method.result
+
+    def _for_arrays(self, function: Any, arguments: tuple[Value, ...]) -> tuple[Any, tuple[Value, ...]]:
+        """The loop that stands for a function of whole arrays, and its arguments."""
+        is_array = [isinstance(argument.kind, Array | Span) for argument in arguments]
+        if function in arrays.FUNCTIONS and arguments and isinstance(arguments[0].kind, Group):
+            if function not in (min, max):
+                return arrays.FUNCTIONS[function], (self.package.array_of(arguments[0]), *arguments[1:])
+        elif function in arrays.FUNCTIONS and is_array[:1] == [True]:
+            return arrays.FUNCTIONS[function], arguments
+        elif any(is_array) and (isinstance(function, np.ufunc) or function in (abs, *OPERATORS.values())):
+            arguments = tuple(map(self.body.held, arguments))
+            loop = arrays.mapped if len(arguments) == 1 else arrays.combined
+            return loop, (Value(Static(function)), arguments[is_array.index(True)], *arguments)
+        return function, arguments
 
     def _print(self, arguments: tuple[Value, ...]) -> Value:
         words = [self.package.text(argument) for argument in arguments]
@@ -258,7 +271,7 @@ class Expressions:
             return found if isinstance(op, ast.In) else scalars.unary(operator.not_, found)
         if type(op) not in OPERATORS:
             raise Untranslatable("`is` has a Java form only beside None")
-        return replace(self.operate(OPERATORS[type(op)], left, right), constant=NOT_CONSTANT)
+        return self.apply(OPERATORS[type(op)], left, right)
 
 
 def stored_names(nodes: Iterable[ast.AST]) -> list[ast.Name]:
@@ -268,5 +281,4 @@ def stored_names(nodes: Iterable[ast.AST]) -> list[ast.Name]:
 
 def shown(node: ast.AST) -> str:
     """A bot's code without the names that its translation made up."""
-
     return re.sub(r"_[vf]\d+\b|self, program, tank,? ?", "", ast.unparse(node).splitlines()[0])[:70]

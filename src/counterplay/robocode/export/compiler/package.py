@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from counterplay.robocode.export.compiler import access, arrays
 from counterplay.robocode.export.compiler.code import Block, Line, rendered
@@ -18,6 +19,8 @@ from counterplay.robocode.export.compiler.scalars import cast, literal
 from counterplay.robocode.export.compiler.sources import Source
 from counterplay.robocode.export.compiler.statements import Function
 from counterplay.robocode.export.compiler.values import (
+    PREFIX,
+    Array,
     Group,
     Kind,
     Names,
@@ -25,9 +28,11 @@ from counterplay.robocode.export.compiler.values import (
     Untranslatable,
     Value,
     describe,
+    general,
     group,
     kind_of,
     part_kinds,
+    unify,
 )
 
 
@@ -46,7 +51,7 @@ class Package:
         self._folded_names = {name.lower() for name in (*self.RESERVED, *taken)}
         self.records = Records(self._new_class_name)
         self.java_type = self.records.java_type
-        self.primitives: dict[Any, Primitive] = dict(PRIMITIVES)
+        self.primitives: dict[Any, Primitive] = {**PRIMITIVES, arrays.allocate: self._allocate}
         self._homes: dict[str, str] = {}
         self._fields: dict[str, list[Line]] = defaultdict(list)
         self._methods: dict[str, list[Line]] = defaultdict(list)
@@ -98,9 +103,22 @@ class Package:
             raise Untranslatable(f"printing {describe(value.kind)} has no Java form")
         return value.code
 
-    def updater(self, op: ast.operator, by_array: bool) -> Source:
-        """A function that does `values op= operand`."""
-        return _updater(type(op).__name__, by_array)
+    def array_of(self, items: Value) -> Value:
+        """A new array of a tuple's numbers."""
+        if not items.parts or not all(map(access.is_number, items.parts)):
+            raise Untranslatable("only a list of numbers can become an array")
+        kind = general(functools.reduce(unify, items.kind.items))
+        listed = ", ".join(cast(part, kind).code for part in items.parts)
+        return Value(Array(kind), f"new {self.java_type(kind)}[] {{{listed}}}", PREFIX)
+
+    def _allocate(self, length: Value, like: Value) -> Value:
+        if not access.is_number(length) or not access.is_number(like):
+            raise Untranslatable("a new array must be one row of numbers. Make others in the class body")
+        kind = general(like.kind)
+        return Value(Array(kind), f"new {self.java_type(kind)}[{cast(length, types.int32).code}]", PREFIX)
+
+    def class_names(self) -> list[str]:
+        return list(self._homes.values())
 
     def class_of(self, module: str) -> str:
         if module not in self._homes:
@@ -169,11 +187,3 @@ class Package:
         self._methods[source.home] += ["", *[f"/** {comment} */"] * bool(comment)]
         self._methods[source.home].append(Block(head, lines[:-1] if lines[-1:] == ["return;"] else lines))
         return Method(name, f"{home}.{name}", result)
-
-
-@functools.cache
-def _updater(op: str, by_array: bool) -> Source:
-    operand = ast.Name("operand[index]" if by_array else "operand")
-    update = ast.unparse(ast.AugAssign(ast.Name("values[index]"), getattr(ast, op)(), operand))
-    text = f"def {op.lower()}(values, operand):\n for index in range(len(values)):\n  {update}"
-    return Source.from_text(text, {}, arrays.__name__)

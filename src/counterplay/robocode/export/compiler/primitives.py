@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import leading_zeros
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from counterplay.core.compiling import keep_out_of_line
+from counterplay.robocode.export.compiler import access, arrays
 from counterplay.robocode.export.compiler import values as ranks
 from counterplay.robocode.export.compiler.scalars import (
+    BINARY_OPERATORS,
     binary,
     call,
     cast,
@@ -22,6 +24,7 @@ from counterplay.robocode.export.compiler.scalars import (
     length_of,
     literal,
     signature,
+    unary,
 )
 from counterplay.robocode.export.compiler.values import (
     NOTHING,
@@ -34,7 +37,6 @@ from counterplay.robocode.export.compiler.values import (
     kind_of,
     unify,
 )
-from counterplay.tanks.engine.tank_sets import lowest_bit
 
 Primitive = Callable[..., Value]
 
@@ -150,11 +152,20 @@ PRIMITIVES: dict[Any, Primitive] = {
     np.fmod: _remainder,
     np.mod: functools.partial(binary, operator.mod),
     **dict.fromkeys([pow, np.power], functools.partial(binary, operator.pow)),
+    **{function: functools.partial(binary, function) for function in BINARY_OPERATORS},
+    **{
+        function: functools.partial(unary, function)
+        for function in (operator.neg, operator.pos, operator.invert)
+    },
+    np.size: lambda value: literal(1) if access.is_number(value) else access.attribute(value, "size"),
+    arrays.item_or_whole: lambda value, index: (
+        value if access.is_number(value) else access.flat_item(value, index)
+    ),
     float: _float,
     round: _round,
     len: length_of,
     divmod: lambda *both: group([binary(operator.floordiv, *both), binary(operator.mod, *both)]),
-    lowest_bit: functools.partial(_count_zeros, "Trailing"),
+    trailing_zeros: functools.partial(_count_zeros, "Trailing"),
     leading_zeros: functools.partial(_count_zeros, "Leading"),
     keep_out_of_line: lambda: Value(NOTHING),
 }

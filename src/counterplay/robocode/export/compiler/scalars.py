@@ -46,6 +46,7 @@ _INFIX = {
     operator.ge: (">=", ranks.ORDER),
 }
 _HELPERS = {operator.floordiv: "floorDivide", operator.mod: "modulo", operator.pow: "power"}
+BINARY_OPERATORS = (*_INFIX, *_HELPERS)
 _WIDTHS = ["byte", "short", "int", "long", "float", "double"]
 
 

@@ -5,20 +5,25 @@ As in Numba, a variable takes the type of what was last put in it, and a common 
 
 import ast
 import functools
+import operator
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from numba import types
-
 from counterplay.robocode.export.compiler import access, arrays, scalars
 from counterplay.robocode.export.compiler.code import Block
-from counterplay.robocode.export.compiler.expressions import OPERATORS, Expressions, shown, stored_names
-from counterplay.robocode.export.compiler.scalars import cast, literal
+from counterplay.robocode.export.compiler.expressions import OPERATORS, Expressions, shown
+from counterplay.robocode.export.compiler.loops import (
+    Count,
+    comprehension_as_loop,
+    with_own_variables,
+    without_else,
+)
+from counterplay.robocode.export.compiler.scalars import literal
 from counterplay.robocode.export.compiler.sources import Source
 from counterplay.robocode.export.compiler.values import (
-    NOT_CONSTANT,
+    ATOM,
     NOTHING,
     Array,
     Group,
@@ -36,6 +41,8 @@ from counterplay.robocode.export.compiler.values import (
 
 if TYPE_CHECKING:
     from counterplay.robocode.export.compiler.package import Package
+
+_MOST_PASSES = 20
 
 Variables = dict[str, Value]
 # A path into a meeting place: its variables, and where to convert them.
@@ -90,7 +97,12 @@ class Function(Expressions):
                 pass
             case ast.Expr(expression):
                 value = self.value(expression)
-                if isinstance(expression, ast.Call) and value.calls and re.match(r"[\w.]+\(", value.code):
+                if (
+                    isinstance(expression, ast.Call)
+                    and value.calls
+                    and value.rank == ATOM
+                    and value.code[-1:] == ")"
+                ):
                     self.body.lines.append(f"{value.code};")
                 else:
                     self.body.repeatable(value)
@@ -159,8 +171,10 @@ class Function(Expressions):
         match place.kind, value.kind:
             case Struct(), Struct() if place.kind == value.kind:
                 self.body.lines.append(self.package.records.copy(place, value))
-            case Array() | Span(), Array() | Span() | Group():
-                self.apply(arrays.copy_into, place, value)
+            case Array() | Span(), Array() | Span() | Group() if _depth(place.kind) == _depth(value.kind):
+                # A slice may overlap the place that it is copied to.
+                is_slice = isinstance(value.kind, Span) and _depth(value.kind) == 1
+                self.apply(arrays.copy_into, place, self.apply(arrays.copy, value) if is_slice else value)
             case Array() | Span(), _:
                 self.apply(arrays.fill, place, value)
             case _ if access.is_number(place) and re.search(r"(\]|\.\w+)$", place.code):
@@ -194,17 +208,20 @@ class Function(Expressions):
 
     def _update(self, target: ast.expr, op: ast.operator, node: ast.expr) -> None:
         function = OPERATORS[type(op)]
-        place = self.value(target)
-        if place.calls:
+        with self.body.aside() as lines:
+            place = self.value(target)
+        if place.calls and access.is_number(place):
             place = self._steady_place(target)
+        else:
+            self.body.lines += lines
         with self.body.aside() as lines:
             operand = self.value(node)
         old = self.body.held(place) if lines else place
         self.body.lines += lines
         if isinstance(place.kind, Array | Span):
-            self.apply(self.package.updater(op, isinstance(operand.kind, Array | Span)), place, operand)
+            self.apply(arrays.update, Value(Static(function)), place, operand)
             return
-        new = self.operate(function, old, operand)
+        new = self.apply(function, old, operand)
         if isinstance(target, ast.Name):
             self._store(target, new)
         else:
@@ -229,9 +246,9 @@ class Function(Expressions):
         for name in dict.fromkeys(name for variables, _ in edges for name in variables):
             found = [variables[name] for variables, _ in edges if name in variables]
             with suppress(Untranslatable):  # It is refused only if it is read.
-                same = all(each.parts == found[0].parts and each.code == found[0].code for each in found)
                 kind = functools.reduce(unify, [each.kind for each in found])
-                variable = replace(found[0], kind=kind) if same else self.body.variable(name, kind)
+                is_settled = all(replace(each, natural=found[0].natural) == found[0] for each in found)
+                variable = found[0] if is_settled else self.body.variable(name, kind)
                 common[name] = replace(variable, natural=all(each.natural for each in found))
         return common
 
@@ -255,22 +272,24 @@ class Function(Expressions):
 
     def _loop(self, node: ast.While | ast.For) -> None:
         if node.orelse:
-            return self._statements(_without_else(node))
-        walk = Walk(self, node) if isinstance(node, ast.For) else None
+            return self._statements(without_else(node))
+        count = Count(self, node) if isinstance(node, ast.For) else None
+        own_name = count.own_name if count else ""
+        self.variables.pop(own_name, None)
         entry, place = self._edge(), self._place
         head, temporaries, returns = entry[0], self.body.temporaries, len(self.returns)
         # Again, until the variables come round to the top with the types that they had there.
-        for _ in range(20):
+        for _ in range(_MOST_PASSES):
             self.variables, self._reachable, self._place = dict(head), True, place
             self.body.temporaries, self.returns[returns:] = temporaries, []
             self._loops.append(loop := _Loop())
             with self.body.aside() as lines:
-                opening = walk.begin_pass() if walk else self._begin_while(node, loop)
+                opening = self._begin_pass(node, count, loop)
                 self._statements(node.body)
                 loop.continues += [self._edge()] if self._reachable else []
             self._loops.pop()
-            for variables, _ in (*loop.continues, *loop.breaks) if walk and walk.own_name else ():
-                variables.pop(walk.own_name if walk else "", None)
+            for variables, _ in (*loop.continues, *loop.breaks):
+                variables.pop(own_name, None)
             head, before = self._common([(head, Block()), *loop.continues]), head
             if head == before:
                 break
@@ -284,108 +303,49 @@ class Function(Expressions):
         after = self._common([(head, Block()), *loop.breaks])
         self._meet(loop.breaks, after)
         with self.body.aside() as conversions:
-            self._meet([self._as_edge(head)], after)
-        if any(isinstance(line, Block) and line.lines for line in conversions):
-            for _, end in (entry, *loop.continues):
-                end.lines += conversions
+            self._meet([(head, self._edge()[1])], after)
+        for _, end in (entry, *loop.continues):
+            end.lines += conversions
         return None
 
-    def _as_edge(self, variables: Variables) -> Edge:
-        return variables, self._edge()[1]
-
-    def _begin_while(self, node: ast.While | ast.For, loop: _Loop) -> str:
-        assert isinstance(node, ast.While)
+    def _begin_pass(self, node: ast.While | ast.For, count: Count | None, loop: _Loop) -> str:
+        """Gives the loop's first line."""
+        if isinstance(node, ast.For):
+            assert count
+            if count.own_name:
+                self.variables[count.own_name] = count.item()
+            else:
+                self._store(node.target, count.item())
+            return count.opening()
         test = self.test(node.test)
-        if test.code == "true" or (
-            not self.body.lines and re.search(r"(?<![\w.])[a-z_]", test.code) and test.code != "false"
-        ):
+        # Java refuses code that a constant test would keep from running.
+        can_vary = test.code != "false" and re.search(r"(?<![\w.])_*[a-z]", test.code)
+        if test.code == "true" or (can_vary and not self.body.lines):
             return f"while ({test.code})"
-        with self.body.block(f"if (!{test.within(11)})"):
+        with self.body.block(f"if ({scalars.unary(operator.not_, test).code})"):
             loop.breaks.append(self._edge())
             self.body.lines.append("break;")
         return "while (true)"
 
-
-class Walk:
-    """A `for` loop as a count in an `int`, the only kind of loop that Java's compiler vectorises."""
-
-    def __init__(self, function: Function, node: ast.For) -> None:
-        self.function, self.node, body = function, node, function.body
-        self.own_name = ""
-        self.items: list[Value] = []
-        self.called = self._called(node.iter)
-        changed = {name.id for name in stored_names([node])}
-        steady = {value.code for name, value in function.variables.items() if name not in changed}
-        if self.called is range:
-            bounds = function.values(getattr(node.iter, "args", []))
-            if not all(isinstance(bound.kind, types.Integer | types.Boolean) for bound in bounds):
-                raise Untranslatable("a range needs integers")
-        else:
-            walked = getattr(node.iter, "args", []) if self.called else [node.iter]
-            self.items = [body.held(value, even_variables=True) for value in function.values(walked)]
-            self.first = self.items.pop() if self.called is enumerate and len(self.items) > 1 else literal(0)
-            bounds = [function.apply(min, group([scalars.length_of(value) for value in self.items]))]
-        bounds = [literal(0), *bounds] if len(bounds) == 1 else bounds
-        narrowed = [_as_int(bound) for bound in (*bounds, literal(1))[:3]]
-        self.start, self.stop, self.step = (
-            bound
-            if bound.code in steady or (place == 0 and not any(each.calls for each in narrowed))
-            else body.held(bound, even_variables=True)
-            for place, bound in enumerate(narrowed)
-        )
-        if self.called is range and isinstance(node.target, ast.Name) and self._stays_inside(node.target.id):
-            self.own_name = node.target.id
-            function.variables.pop(self.own_name, None)
-        body.temporaries += not self.own_name
-        self.counter = body.variable(
-            f" {self.own_name or f'i{body.temporaries}'}", types.int32, declare=False
-        )
-
-    def _called(self, node: ast.expr) -> object:
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            meaning = getattr(self.function.value(node.func).kind, "meaning", None)
-            return meaning if meaning in (range, enumerate, zip) else None
-        return None
-
-    def _stays_inside(self, name: str) -> bool:
-        """Whether only loops over this variable read it, so that it can be the count itself."""
-        nodes = list(ast.walk(self.function.source.tree))
-        loops = [
-            n for n in nodes if isinstance(n, ast.For) and name in {s.id for s in stored_names([n.target])}
-        ]
-        inside = {part for loop in loops for statement in loop.body for part in ast.walk(statement)}
-        reads = [n for n in nodes if isinstance(n, ast.Name) and n.id == name and isinstance(n.ctx, ast.Load)]
-        is_enclosed = any(self.node in ast.walk(loop) for loop in loops if loop is not self.node)
-        is_changed = name in {stored.id for stored in stored_names(self.node.body)}
-        return inside.issuperset(reads) and not is_enclosed and not is_changed
-
-    def begin_pass(self) -> str:
-        function, step, count = self.function, self.step.constant, self.counter.code
-        rises = step is not NOT_CONSTANT and step > 0
-        stops_at_zero = self.stop.natural or self.stop.constant == -1
-        natural = self.start.natural if rises else stops_at_zero and step is not NOT_CONSTANT
-        counter = replace(self.counter, natural=natural)
-        if self.own_name:
-            function.variables[self.own_name] = counter
-        else:
-            parts = [access.item(value, counter) for value in self.items]
-            if self.called is enumerate:
-                parts.insert(0, function.operate(OPERATORS[ast.Add], self.first, counter))
-            item = counter if self.called is range else group(parts) if self.called else parts[0]
-            function._store(self.node.target, item)
-        stop = self.stop.within(8)
-        test = f"{count} {'<' if rises else '>'} {stop}"
-        if step is NOT_CONSTANT:
-            test = f"Py.before({count}, {stop}, {self.step.code})"
-        advance = {1: f"{count}++", -1: f"{count}--"}.get(step, f"{count} += {self.step.code}")
-        return f"for (int {count} = {self.start.code}; {test}; {advance})"
+    def listed(self, node: ast.ListComp) -> Value:
+        outer, items = dict(self.variables), f"items_{node.lineno}_{node.col_offset}"
+        node = with_own_variables(node)
+        with self.body.aside():
+            self._statement(comprehension_as_loop(node, f"{items} = {{}}"))
+        sample, self.variables = self.variables[items], outer
+        self._store(ast.Name(items), self.apply(arrays.allocate, literal(0), sample))
+        self._store(ast.Name(f"{items}_count"), literal(0))
+        self.variables[f"{items}_append"] = Value(Static(arrays.appended))
+        step = f"{items} = {items}_append({items}, {items}_count, {{}})\n{items}_count += 1"
+        self._statement(comprehension_as_loop(node, step))
+        return access.sliced(self.variables[items], None, self.variables[f"{items}_count"])
 
 
-def _as_int(bound: Value) -> Value:
-    is_small = bound.constant is not NOT_CONSTANT and abs(bound.constant) < 2**31
-    if is_small or bound.kind == types.boolean or bound.kind.bitwidth < 32 or bound.kind == types.int32:
-        return replace(cast(bound, types.int32), constant=bound.constant)
-    return replace(scalars.call(types.int32, "Py.count", bound), natural=scalars.is_natural(bound))
+def _depth(kind: Kind) -> int:
+    match kind:
+        case Array(item) | Span(item) | Group([item, *_]):
+            return 1 + _depth(item)
+    return 0
 
 
 def _held_as(kind: Kind) -> Kind:
@@ -395,26 +355,3 @@ def _held_as(kind: Kind) -> Kind:
 
 def _mentions(values: tuple[Value, ...] | list[Value], names: set[str]) -> bool:
     return any(names & set(re.findall(r"\w+", leaf.code)) for value in values for leaf in value.leaves())
-
-
-def _without_else(loop: ast.While | ast.For) -> list[ast.stmt]:
-    """The same, with a flag that each `break` sets."""
-    import copy
-
-    flag, loop = f"broke_{loop.lineno}", copy.copy(loop)
-
-    class Flagging(ast.NodeTransformer):
-        def visit_Break(self, node: ast.Break) -> list[ast.stmt]:
-            return [*ast.parse(f"{flag} = True").body, node]
-
-        def visit_For(self, node: ast.For | ast.While) -> ast.stmt:
-            node.orelse = self.visit(ast.Module(node.orelse, [])).body
-            return node
-
-        visit_While = visit_For
-
-    otherwise, loop.orelse = loop.orelse, []
-    loop.body = Flagging().visit(ast.Module(copy.deepcopy(loop.body), [])).body
-    start, test = ast.parse(f"{flag} = False\nif not {flag}: pass").body
-    test.body = otherwise  # type: ignore[attr-defined]
-    return [start, loop, test]
