@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from counterplay.training.battles import battle
     from counterplay.training.entrants import in_turns
     from counterplay.training.evaluation import evaluate
+    from counterplay.training.exporting import export
     from counterplay.training.run import Run, load_run
     from counterplay.training.teams import train
     from counterplay.training.tournaments.running import tournament
@@ -20,6 +21,7 @@ __all__ = [
     "Run",
     "battle",
     "evaluate",
+    "export",
     "in_turns",
     "load_run",
     "load_study",
@@ -35,6 +37,7 @@ _HOMES = {
     "Run": "training.run",
     "battle": "training.battles",
     "evaluate": "training.evaluation",
+    "export": "training.exporting",
     "in_turns": "training.entrants",
     "load_run": "training.run",
     "load_study": "study.definition",

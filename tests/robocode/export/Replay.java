@@ -144,6 +144,7 @@ public class Replay {
             case "BULLET_HIT_BULLET" -> to.onBulletHitBullet(now(new BulletHitBulletEvent(own, new Bullet(heading, x, y, (20 - velocity) / 3, other, null, false, 1))));
             case "BULLET_MISSED" -> to.onBulletMissed(now(new BulletMissedEvent(own)));
             case "ROBOT_DEATH" -> to.onRobotDeath(now(new RobotDeathEvent(other)));
+            case "WIN" -> to.onWin(now(new WinEvent()));
             case "DEATH" -> to.onDeath(now(new DeathEvent()));
             default -> {
                 Serializable message = messages.get(key(other, status[1]));

@@ -124,7 +124,7 @@ class JavaPilot(JavaDriver):
         context = (pilot, self.tank, layers, *(access.attribute(kept, name) for name in arrays.names or ()))
         self.define("seed(long seed)", glue.seed, pilot, Value(types.uint64, "seed"))
         self.define("start()", glue.start_driving, *context)
-        self.define("step()", glue.keep_driving, *context)
+        self.define("step(boolean decided)", glue.keep_driving, *context, Value(types.boolean, "decided"))
         self._methods += ["", "static void die() {}"]
 
 
@@ -160,7 +160,7 @@ class JavaBot(JavaDriver):
         self.define("start()", runtime.start_program, *context)
         self.define("die()", runtime.end_program, *context)
         if not _stays_plain(translation):
-            self.define("step()", runtime.continue_program, *context)
+            self.define("step(boolean decided)", runtime.continue_program, *context)
             return
         self.hand_written = ("PlainShell",)
         self.share(runtime, *_WAITS)

@@ -41,10 +41,11 @@ def start_driving(
 
 
 def keep_driving(
-    pilot: Pilot, tank: Tank, network: Network, weights: np.ndarray, scratch: np.ndarray
+    pilot: Pilot, tank: Tank, network: Network, weights: np.ndarray, scratch: np.ndarray, decided: bool
 ) -> None:
     perceive(pilot, tank)
-    give_orders(pilot, tank, network, weights, scratch)
+    if not decided:
+        give_orders(pilot, tank, network, weights, scratch)
 
 
 # For a plain robot the game delivers the events, and says when each wait is over.

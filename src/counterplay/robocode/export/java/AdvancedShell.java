@@ -49,8 +49,9 @@ public abstract class AdvancedShell extends Shell implements ITeamRobot, IAdvanc
             Reports reports = tank.shares_scans ? new Reports(game.getName()) : null;
             readEvents(reports);
             if (reports != null) send(game, reports);
-            Driver.step();
+            Driver.step(decided);
         }
+        obey(game);
         game.setMove(0);
     }
 
