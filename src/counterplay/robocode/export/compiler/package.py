@@ -52,7 +52,7 @@ class Package:
         self.records = Records(self._new_class_name)
         self.java_type = self.records.java_type
         self.primitives: dict[Any, Primitive] = {**PRIMITIVES, arrays.allocate: self._allocate}
-        self._homes: dict[str, str] = {}
+        self.homes: dict[str, str] = {}  # the class of each module
         self._fields: dict[str, list[Line]] = defaultdict(list)
         self._methods: dict[str, list[Line]] = defaultdict(list)
         self._member_names: dict[str, Names] = defaultdict(lambda: Names("wait", "notify", "clone"))
@@ -117,19 +117,16 @@ class Package:
         kind = general(like.kind)
         return Value(Array(kind), f"new {self.java_type(kind)}[{cast(length, types.int32).code}]", PREFIX)
 
-    def class_names(self) -> list[str]:
-        return list(self._homes.values())
-
     def class_of(self, module: str) -> str:
-        if module not in self._homes:
-            self._homes[module] = self._new_class_name(*module.split(".")[::-1])
-        return self._homes[module]
+        if module not in self.homes:
+            self.homes[module] = self._new_class_name(*module.split(".")[::-1])
+        return self.homes[module]
 
     def classes(self) -> dict[str, str]:
         """The source of each, without its `package` line."""
         members = dict(self.records.classes)
         notes = dict.fromkeys(members, "")
-        for module, name in self._homes.items():
+        for module, name in self.homes.items():
             members[name] = [*self._fields[module], *self._methods[module]]
             notes[name] = f"/** Translated from {module}. */\n" * bool(self._methods[module])
         return {

@@ -45,7 +45,7 @@ public abstract class Shell implements IBasicRobot, IBasicEvents, Runnable {
     final void beginRound(String[] mates) {
         if (roster == null) {
             roster = new Roster(peer.getName(), mates, Driver.TEAM);
-            Driver.seed(Utils.getRandom().nextLong());
+            if (Driver.DRAWS) Driver.seed(Utils.getRandom().nextLong());
         }
         tank.tank_count = Math.min(peer.getOthers() + 1, Driver.MAX_TANKS);
         tank.number = roster.number;
