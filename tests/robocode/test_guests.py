@@ -47,9 +47,10 @@ def test_a_disabled_robot_gives_no_normal_result(make_jar, cli, caplog):
     assert [side["disabled_rounds"] for side in result["sides"]] == [1, 0, 0]
     assert f"DISABLED {jar}:guest.Crasher in 1 of the rounds" in result["remarks"][0]
     assert "IllegalStateException: second round" in caplog.text
-    always = cli("battle", f"{jar}:guest.Faulty", "TrackFire", *real)
-    assert (always.code, always.out) == (2, "")
-    assert "guest.Faulty in every round" in always.err
+    late = cli("battle", f"{jar}:guest.Crasher", f"{jar}:guest.Faulty", *real[:-1], 1)
+    assert "too late" not in caplog.text
+    assert (late.code, late.out) == (2, "")
+    assert "guest.Faulty in every round" in late.err
 
 
 def test_a_guest_is_sandboxed_while_a_relay_plays(install, make_jar, tmp_path):

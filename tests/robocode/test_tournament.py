@@ -1,5 +1,6 @@
 import json
 
+import counterplay
 from counterplay.robocode import game
 from counterplay.tanks.play.battle_log import BattleLog
 from tests.log_checks import assert_follows_the_rules
@@ -34,6 +35,12 @@ def test_skipping_and_crashing_are_counted_for_each_side_and_logs_are_kept(make_
     assert sorted(log.names[0] for log in logs) == ["guest.Crasher 1.0", "guest.Shooter 1.0"]
     for log in logs:
         assert_follows_the_rules(log)
+
+
+def test_a_robot_that_never_comes_back_skips_all_its_turns(make_jar):
+    terms = {"battles": 1, "battle_rounds": 1, "field": "400x400", "thinking_ms": 1}
+    result = counterplay.tournament(make_jar("Stuck"), against="TrackFire", engine="robocode", **terms)
+    assert result.standings[0].skipped_turns > 50
 
 
 def test_the_game_measures_its_own_limit(install):

@@ -59,6 +59,7 @@ _DONE, _TURN, _ROUND, _WARNING, _FAILURE = range(5)
 _HEADER = struct.Struct("ii")
 _OUTCOME = struct.Struct("dd")
 _MOST_WARNINGS = 10
+_CANNOT_STOP = " It stops a stuck robot with Thread.stop, which fails from Java 20 on. Use Java 17."
 _JAVA_OPTIONS = (
     *("-Xmx512M", "-XX:+UseSerialGC", "-XX:+DisableExplicitGC", "-XX:-UsePerfData", "-Xrs"),
     *("-Xlog:disable", "-XX:+DisplayVMOutputToStderr"),  # Standard output is the pipe.
@@ -109,7 +110,8 @@ class Game:
                 self.send(answer(content))
                 kind, content = self.receive()
             if kind != _ROUND:
-                raise InputError("The real game gave up the battle before its last round.")
+                hint = _CANNOT_STOP if any("not stopping" in text for text in self._warned) else ""
+                raise InputError(f"The real game gave up the battle before its last round.{hint}")
             yield _read_report(content, len(robots))
         self.receive()
 

@@ -17,7 +17,7 @@ final class Conduct {
     private final Thread thread;
     private final long startNanos;
     private long nanos;
-    private int turns, skipped;
+    private int turns, skipped, lastSkip, lastRest;
     private boolean disabled, banned;
 
     /** `thread` is null for a robot that did not start. */
@@ -31,15 +31,21 @@ final class Conduct {
 
     void noteTurn() {
         turns++;
+        if (thread == null || !thread.isAlive() || thread.getState() == Thread.State.WAITING) lastRest = turns;
         nanos = Math.max(nanos, cpuNanos());
     }
 
     /** A line on the robot's console. The game reports a skipped turn late, so `lastTurn` bounds those that count. */
-    void hear(String line, int lastTurn) {
+    void hear(String line, int lastTurn, boolean decided) {
         Matcher skip = SKIP.matcher(line);
-        if (skip.matches() && Integer.parseInt(skip.group(1)) <= lastTurn) skipped++;
+        if (skip.matches() && Integer.parseInt(skip.group(1)) <= lastTurn) {
+            skipped++;
+            lastSkip = Integer.parseInt(skip.group(1));
+        }
         if (line.startsWith("SYSTEM: An error occurred during initialization"))
             Host.fail("The game cannot load " + name + ", which throws an error as it starts.");
+        if (!decided && line.startsWith("SYSTEM: ") && line.contains("has not performed any actions"))
+            disable(name + " skipped too many turns.");
     }
 
     /** A line in the game's own log, which is where it tells of what it does to a robot. */
@@ -50,8 +56,6 @@ final class Conduct {
             if (!decided) disable(line);
         } else if (news.contains("has been banned")) {
             banned = true;
-        } else if (news.startsWith(" has skipped too many turns") && !decided) {
-            disable(line);
         }
     }
 
@@ -60,7 +64,9 @@ final class Conduct {
         Pipe.send(Pipe.WARNING, "Disabled for the round: " + cause);
     }
 
-    void write(ByteBuffer message) {
-        Pipe.put(message, turns, skipped, (nanos - startNanos) / 1e9, disabled ? 1 : 0, banned ? 1 : 0);
+    void write(ByteBuffer message, boolean timed) {
+        // The game tells of skipped turns only when a robot comes back, which a stuck one never does.
+        int untold = !timed ? 0 : Math.max(0, turns - Math.max(lastRest + 1, lastSkip));
+        Pipe.put(message, turns, skipped + untold, (nanos - startNanos) / 1e9, disabled ? 1 : 0, banned ? 1 : 0);
     }
 }

@@ -47,7 +47,7 @@ class Referee extends BattleAdaptor {
     }
 
     void hear(int robot, String line) {
-        conducts.get(robot).hear(line, decidedTurn == 0 ? latest.getTurn() : decidedTurn);
+        conducts.get(robot).hear(line, decidedTurn == 0 ? latest.getTurn() : decidedTurn, decidedTurn != 0);
     }
 
     private void readMessages() {
@@ -87,10 +87,12 @@ class Referee extends BattleAdaptor {
         if (decidedTurn != 0) return;
         logbook.note(latest);
         if (Integer.bitCount(standing) < 2) {
-            readMessages();
             decidedTurn = latest.getTurn();
             winner = standing == 0 ? NOBODY : Integer.numberOfTrailingZeros(standing);
             Link.decideRound();
+        } else if (Arrays.stream(latest.getRobots()).anyMatch(robot -> robot.getEnergy() == 0)) {
+            // A crash drains a robot. One on hearing of the decision, as many have, changes no score.
+            readMessages();
         }
     }
 
@@ -108,7 +110,7 @@ class Referee extends BattleAdaptor {
                 score.getTotalBulletDamageScore(), score.getTotalBulletKillBonus(), score.getTotalRammingDamageScore(),
                 score.getTotalRammingKillBonus(), score.getTotalFirsts());
         }
-        conducts.forEach(conduct -> conduct.write(message));
+        conducts.forEach(conduct -> conduct.write(message, timed));
         logbook.write(message);
         Pipe.send(message);
     }
