@@ -57,7 +57,9 @@ def test_a_guest_is_sandboxed_while_a_relay_plays(install, make_jar, tmp_path):
     (tmp_path / "private").write_text("secret")
     with socket.create_server(("127.0.0.1", 0)) as server:
         jar = make_jar("Snoop", FOLDER=tmp_path, PORT=server.getsockname()[1])
-        sides = parse_sides([jar], "robocode") * ATTEMPTS + [Side("ours", [[scripted_policy(Controls())]])]
+        sides = parse_sides([jar], "robocode") * ATTEMPTS + [
+            Side("ours", [[scripted_policy(Controls())]] * 2, "turns")
+        ]
         contest = Contest(sides, Conditions(400, 400))
         with start_game(install, contest.teams) as game:
             with pytest.raises(counterplay.InputError, match="disabled and banned guest"):

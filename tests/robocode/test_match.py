@@ -48,10 +48,10 @@ def real_round(game, contest, seed, count):
 
 
 @pytest.mark.parametrize(("team", "bots"), [([TACTICAL] * 2, ["Walls", "SpinBot"]), ([RAW], ["Crazy"])])
-def test_pilots_observe_in_the_real_game_what_they_observe_in_ours(install, team, bots):
+def test_relayed_pilots_observe_in_the_real_game_what_they_observe_in_ours(install, team, bots):
     """From the same start and seed, observations agree on every turn until chance comes into it."""
     teams = [team, [BOTS[name] for name in bots]]
-    contest, compared = Contest([Side("", [team]) for team in teams], FIELD), 0
+    contest, compared = Contest([Side("", [team] * 2, "turns") for team in teams], FIELD), 0
     with start_game(install, contest.teams) as game:
         rounds = [real_round(game, contest, seed, len(team)) for seed in (5, 6, 7)]
     for seed, (starts, views) in enumerate(rounds, 5):
@@ -70,13 +70,18 @@ def test_pilots_observe_in_the_real_game_what_they_observe_in_ours(install, team
     assert compared > 300
 
 
-def test_the_seed_decides_the_result_on_any_number_of_games(install, monkeypatch):
+def test_the_seed_decides_the_result_of_a_line_up_and_a_jar_on_any_number_of_games(install, monkeypatch):
     monkeypatch.setattr("counterplay.robocode.match._ROUNDS_PER_GAME", 1)
     idle = Policy({**TACTICAL.parameters, "b0": -TACTICAL.parameters["b0"]}, TACTICAL.controls)
     line_up = Side("line-up", [[TACTICAL] * 2, [idle] * 2], "turns")
     one, two = (
         counterplay.battle(
-            line_up, "TrackFire:2", rounds=3, battle_rounds=2, threads=threads, engine="robocode"
+            line_up,
+            Side("exported", [[TACTICAL] * 2]),
+            rounds=3,
+            battle_rounds=2,
+            threads=threads,
+            engine="robocode",
         )
         for threads in (1, 2)
     )

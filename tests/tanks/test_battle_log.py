@@ -36,7 +36,7 @@ def test_the_log_is_of_the_battle_that_is_scored_and_follows_the_rules():
 
 def test_a_round_that_outgrows_its_buffers_loses_nothing(monkeypatch):
     whole, _ = play()
-    monkeypatch.setattr(logged, "_TURNS_PER_CALL", 7)
+    monkeypatch.setattr(logged, "_USUAL_TURNS", 7)
     pieced, _ = play()
     assert (pieced.states.tobytes(), pieced.shots.tobytes()) == (
         whole.states.tobytes(),

@@ -21,10 +21,13 @@ from counterplay.tanks.play.sides import Side
 def java_team(side: Side, location: Location = None) -> list[JavaRobot]:
     """Sample bots are the game's own, and other drivers are exported.
 
-    Relay robots stand in for policies.
+    A jar cannot hold a line-up, whose policies change between rounds. Relay robots stand in for those.
     """
     first, *others = (
-        [RELAY if isinstance(driver, Policy) else _as_sample(driver) for driver in team]
+        [
+            RELAY if isinstance(driver, Policy) and len(side.teams) > 1 else _as_sample(driver)
+            for driver in team
+        ]
         for team in side.teams
     )
     if any(team != first for team in others):

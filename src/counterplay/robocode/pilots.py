@@ -1,37 +1,70 @@
-"""Feeding our pilots from the real game: relays' turns go into TANK records, and standing orders come out."""
+"""Playing a line-up in the real game: relays' turns go into Tank records, and standing orders come out."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from counterplay.core.compiling import Record, entry, kernel
+from counterplay.core.compiling import entry, kernel
 from counterplay.core.errors import InputError
-from counterplay.core.records import record
+from counterplay.core.records import Record, Records
 from counterplay.tanks.brain.pilot.driving import give_orders
 from counterplay.tanks.brain.pilot.sensing import perceive, start_pilot
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.radar import share_scans
 from counterplay.tanks.engine.rules import MAX_TANKS
-from counterplay.tanks.engine.state import MAX_EVENTS, add_event
+from counterplay.tanks.engine.state import MAX_EVENTS, Battle, Tank, add_event
 from counterplay.tanks.engine.turn import start_round
 from counterplay.tanks.play.arena import Arenas, begin_battle
 
 
-def _doubles(*names: str) -> np.dtype:
-    return record(**dict.fromkeys(names, "f8"))
-
-
 # Link.java writes and reads these layouts.
-_STATUS = _doubles(
-    *("alive", "time", "others", "x", "y", "heading", "gun_heading", "radar_heading", "velocity", "energy"),
-    *("heat", "distance_left", "turn_left", "gun_left", "radar_left"),
-)
-_EVENT = _doubles("to", "kind", "other", "bearing", "distance", "heading", "velocity", "energy", "detail")
-_TURN = record(event_count="f8", statuses=(_STATUS, MAX_TANKS), events=(_EVENT, MAX_TANKS * MAX_EVENTS))
-_ORDERS = _doubles(
-    *("distance_left", "turn_left", "gun_left", "radar_left"),
-    *("gun_free_of_body", "radar_free_of_gun", "radar_free_of_body", "shot_power"),
-)
+class Status(Record):
+    alive: float
+    time: float
+    others: float
+    x: float
+    y: float
+    heading: float
+    gun_heading: float
+    radar_heading: float
+    velocity: float
+    energy: float
+    heat: float
+    distance_left: float
+    turn_left: float
+    gun_left: float
+    radar_left: float
+
+
+class Happening(Record):
+    to: float
+    kind: float
+    other: float
+    bearing: float
+    distance: float
+    heading: float
+    velocity: float
+    energy: float
+    detail: float  # a power, or whether a ram was its own fault
+
+
+class Turn(Record):
+    event_count: float
+    statuses: Annotated[Records[Status], MAX_TANKS]
+    events: Annotated[Records[Happening], MAX_TANKS * MAX_EVENTS]
+
+
+class Orders(Record):
+    distance_left: float
+    turn_left: float
+    gun_left: float
+    radar_left: float
+    gun_free_of_body: float
+    radar_free_of_gun: float
+    radar_free_of_body: float
+    shot_power: float
+
 
 # The game delivers events by priority, and a pilot takes them in the order they happened.
 _BEFORE_SCANS = (
@@ -45,7 +78,7 @@ class Pilots:
 
     def __init__(self, arenas: Arenas, seed: int, rounds: int) -> None:
         self.arenas, self._seed, self._rounds = arenas, np.uint64(seed), rounds
-        self._turns, self._orders = np.zeros(1, _TURN), np.zeros(MAX_TANKS, _ORDERS)
+        self._turns, self._orders = np.zeros(1, Turn.dtype), np.zeros(MAX_TANKS, Orders.dtype)
         self._inbox, self._outbox = self._turns.view(np.uint8).data, self._orders.view(np.uint8).data
 
     def answer(self, turn: bytes) -> bytes:
@@ -98,7 +131,7 @@ def _take_turn(
 
 
 @kernel
-def _sense(battle: Record, turn: Record) -> None:
+def _sense(battle: Battle, turn: Turn) -> None:
     """Only relays count as alive here: of the other robots, nothing is known but what events tell."""
     for index in range(battle.tank_count):
         _copy_status(battle.tanks[index], turn.statuses[index])
@@ -115,7 +148,7 @@ def _sense(battle: Record, turn: Record) -> None:
 
 
 @kernel
-def _deliver(tank: Record, turn: Record, kind: int) -> None:
+def _deliver(tank: Tank, turn: Turn, kind: int) -> None:
     for place in range(int(turn.event_count)):
         given = turn.events[place]
         if given.kind != kind or given.to != tank.number:
@@ -129,7 +162,7 @@ def _deliver(tank: Record, turn: Record, kind: int) -> None:
 
 
 @kernel
-def _copy_status(tank: Record, status: Record) -> None:
+def _copy_status(tank: Tank, status: Status) -> None:
     tank.alive, tank.time, tank.others = status.alive != 0, int(status.time), int(status.others)
     tank.x, tank.y, tank.velocity = status.x, status.y, status.velocity
     tank.heading, tank.gun_heading, tank.radar_heading = (
@@ -144,7 +177,7 @@ def _copy_status(tank: Record, status: Record) -> None:
 
 
 @kernel
-def _copy_orders(orders: Record, tank: Record) -> None:
+def _copy_orders(orders: Orders, tank: Tank) -> None:
     orders.distance_left, orders.turn_left = tank.distance_left, tank.turn_left
     orders.gun_left, orders.radar_left, orders.shot_power = tank.gun_left, tank.radar_left, tank.shot_power
     orders.gun_free_of_body, orders.radar_free_of_gun = tank.gun_free_of_body, tank.radar_free_of_gun

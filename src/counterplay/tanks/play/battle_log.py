@@ -50,7 +50,15 @@ RoundLog = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class BattleLog:
-    """Rounds lie end to end, each from turn 0 to its deciding turn: frame = round_starts[round] + turn."""
+    """Rounds lie end to end, each from turn 0 to its deciding turn: frame = round_starts[round] + turn.
+
+    >>> import counterplay, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = counterplay.tournament("Fire", "Walls", battles=1, keep=folder)
+    ...     [log] = map(BattleLog.load, pathlib.Path(folder).iterdir())
+    >>> log.names, log.rounds, log.states[0]["energy"].tolist()
+    (('Fire', 'Walls'), 10, [100.0, 100.0])
+    """
 
     width: int
     height: int
@@ -70,6 +78,14 @@ class BattleLog:
         shots, counts = joined(shots_by_round), [*map(len, shots_by_round)]
         shots["round"] = np.repeat(np.arange(len(rounds)), counts)
         shots["victim"] += np.cumsum([0, *counts])[shots["round"]] * (shots["fate"] == ENDED_AT_BULLET)
+        starts = np.cumsum([0, *map(len, states)], dtype=np.int64)
+        return cls.of_arrays(conditions, names, sides, joined(states), starts, shots)
+
+    @classmethod
+    def of_arrays(
+        cls, conditions: Conditions, names: Sequence[str], sides: Sequence[int], *arrays: np.ndarray
+    ) -> "BattleLog":
+        states, starts, shots = arrays
         leaders = [
             conditions.rules == "classic" and sides.count(side) > 1 and sides.index(side) == tank
             for tank, side in enumerate(sides)
@@ -77,9 +93,7 @@ class BattleLog:
         return cls(
             *(conditions.width, conditions.height, conditions.rules),
             *(tuple(names), tuple(sides), tuple(leaders)),
-            joined(states),
-            np.cumsum([0, *map(len, states)], dtype=np.int64),
-            shots,
+            *(states, starts, shots),
         )
 
     @property

@@ -12,7 +12,7 @@ from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Arenas
-from counterplay.tanks.play.battle_log import BattleLog, RoundLog
+from counterplay.tanks.play.battle_log import BattleLog
 from counterplay.tanks.play.logged import Logger
 from counterplay.tanks.play.rounds import play_rounds
 from counterplay.tanks.play.scoring import COLUMNS, POINTS, BattleResult, tally_rounds
@@ -79,15 +79,15 @@ def play_logged(
     [battle_seed] = match_seeds(seed, rounds, rounds).tolist()
     arenas = Arenas([side.teams[0] for side in sides], conditions)
     logger = Logger(arenas, battle_seed, rounds)
-    logs: list[RoundLog] = []
 
-    def play_round() -> np.ndarray:
-        result, log = logger.play_round()
-        logs.append(log)
-        return tally_rounds(result, arenas.sides)
+    def play(count: int = 1) -> np.ndarray:
+        return tally_rounds(logger.play(count), arenas.sides)
 
-    tally = np.concatenate([*play_changing_sides(sides, arenas, battle_seed, rounds, play_round)])
-    return BattleLog.of_rounds(conditions, tank_names(sides), arenas.sides, logs), tally
+    if any(len(side.teams) > 1 for side in sides):
+        tally = np.concatenate([*play_changing_sides(sides, arenas, battle_seed, rounds, play)])
+    else:
+        tally = play(rounds)
+    return logger.log(conditions, tank_names(sides)), tally
 
 
 def _play_fixed_sides(

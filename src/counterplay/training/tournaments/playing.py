@@ -57,7 +57,9 @@ class Playing:
         teams = [java_team(side, location) for side in entered.values()]
         for name, team in zip(entered, teams, strict=True):
             if terms.timed and RELAY in team:
-                raise InputError(f"{name} waits for Python on every turn, so it cannot keep to a time limit.")
+                raise InputError(
+                    f"{name} is a line-up, which waits for Python and cannot keep to a time limit."
+                )
         install.classes()
         if terms.timed and self.allowance_ms is None:
             self.allowance_ms = 1000 * measure_thinking_time(install)

@@ -52,7 +52,7 @@ public final class Link {
             int number = names.indexOf(robot.getName());
             statuses[number] = statusOf(robot);
             for (Event event : happened) {
-                double[] row = describe(number, event);
+                double[] row = describe(robot, number, event);
                 if (row[KIND] == ROBOT_DEATH) {
                     alive.clear((int) row[OTHER]);
                     awaited.clear((int) row[OTHER]);
@@ -102,7 +102,7 @@ public final class Link {
     }
 
     /** Receiver, kind, other, bearing, distance, heading, velocity, energy, and the power or own fault. */
-    private static double[] describe(int to, Event event) {
+    private static double[] describe(AdvancedRobot robot, int to, Event event) {
         if (event instanceof ScannedRobotEvent e)
             return row(to, SCAN, e.getName(), e.getBearingRadians(), e.getDistance(), e.getHeadingRadians(),
                 e.getVelocity(), e.getEnergy(), 0);
@@ -114,8 +114,12 @@ public final class Link {
             return row(to, HIT_ROBOT, e.getName(), e.getBearingRadians(), 0, 0, 0, e.getEnergy(), e.isMyFault() ? 1 : 0);
         if (event instanceof BulletHitEvent e)
             return row(to, BULLET_HIT, e.getName(), 0, 0, 0, 0, e.getEnergy(), e.getBullet().getPower());
-        if (event instanceof BulletHitBulletEvent e)
-            return row(to, BULLET_HIT_BULLET, e.getHitBullet().getName(), 0, 0, 0, 0, 0, e.getBullet().getPower());
+        if (event instanceof BulletHitBulletEvent e) {
+            Bullet met = e.getHitBullet();
+            double x = met.getX() - robot.getX(), y = met.getY() - robot.getY();
+            return row(to, BULLET_HIT_BULLET, met.getName(), Math.atan2(x, y) - robot.getHeadingRadians(),
+                Math.hypot(x, y), met.getHeadingRadians(), met.getVelocity(), 0, e.getBullet().getPower());
+        }
         if (event instanceof BulletMissedEvent e)
             return row(to, BULLET_MISSED, null, 0, 0, 0, 0, 0, e.getBullet().getPower());
         return row(to, ROBOT_DEATH, ((RobotDeathEvent) event).getName(), 0, 0, 0, 0, 0, 0);
