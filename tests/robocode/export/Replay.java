@@ -5,7 +5,6 @@ import java.net.*;
 import java.nio.file.*;
 import java.util.*;
 import robocode.*;
-import robocode.control.RandomFactory;
 import robocode.robotinterfaces.*;
 import robocode.robotinterfaces.peer.ITeamRobotPeer;
 
@@ -26,7 +25,7 @@ public class Replay {
     static class RoundOver extends RuntimeException {}
 
     final Iterator<String[]> lines;
-    final String[] head; // the robot's class, its seed, its name, and its teammates' names
+    final String[] head; // the robot's class, its name, and its teammates' names
     final StringBuilder out = new StringBuilder();
     final double[] orders = new double[ORDERS.size()];
     double[] status;
@@ -48,9 +47,6 @@ public class Replay {
     }
 
     void play(ClassLoader loader) throws Exception {
-        RandomFactory.setRandom(new Random() {
-            @Override public long nextLong() { return Long.parseUnsignedLong(head[1]); }
-        });
         while (lines.hasNext()) {
             status = numbers(lines.next(), 1);
             woken = System.nanoTime();
@@ -71,9 +67,9 @@ public class Replay {
             double value = status[STATUS.indexOf(method)];
             return type == int.class ? (Object) (int) value : type == long.class ? (Object) (long) value : (Object) value;
         }
-        if (method.equals("getName")) return head[2];
-        if (method.equals("getTeammates")) return head.length > 3 ? Arrays.copyOfRange(head, 3, head.length) : null;
-        if (method.equals("broadcastMessage")) messages.put(key(head[2], status[1] + 1), (Serializable) given[0]);
+        if (method.equals("getName")) return head[1];
+        if (method.equals("getTeammates")) return head.length > 2 ? Arrays.copyOfRange(head, 2, head.length) : null;
+        if (method.equals("broadcastMessage")) messages.put(key(head[1], status[1] + 1), (Serializable) given[0]);
         else if (!method.equals("execute"))
             orders[ORDERS.indexOf(method)] = given == null ? 1 : given[0] instanceof Boolean on ? (on ? 1 : 0) : (Double) given[0];
         if (method.equals("execute") || method.equals("rescan")) playTurn();
@@ -128,7 +124,7 @@ public class Replay {
 
     void deliver(String kind, String other, double[] n) {
         double bearing = n[0], distance = n[1], x = n[2], y = n[3], heading = n[4], velocity = n[5], energy = n[6];
-        Bullet own = new Bullet(0, 0, 0, n[7], head[2], other, false, 0);
+        Bullet own = new Bullet(0, 0, 0, n[7], head[1], other, false, 0);
         IBasicEvents to = robot.getBasicEventListener();
         switch (kind) {
             case "SCAN" -> to.onScannedRobot(now(new ScannedRobotEvent(other, energy, bearing, distance, heading, velocity, false) {
@@ -137,7 +133,7 @@ public class Replay {
                     return energy;
                 }
             }));
-            case "HIT_BY_BULLET" -> to.onHitByBullet(now(new HitByBulletEvent(bearing, new Bullet(heading, 0, 0, n[7], other, head[2], false, 0))));
+            case "HIT_BY_BULLET" -> to.onHitByBullet(now(new HitByBulletEvent(bearing, new Bullet(heading, 0, 0, n[7], other, head[1], false, 0))));
             case "HIT_WALL" -> to.onHitWall(now(new HitWallEvent(bearing)));
             case "HIT_ROBOT" -> to.onHitRobot(now(new HitRobotEvent(other, bearing, energy, n[8] != 0)));
             case "BULLET_HIT" -> to.onBulletHit(now(new BulletHitEvent(other, energy, own)));

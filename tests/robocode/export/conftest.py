@@ -74,10 +74,13 @@ def ask_pilot(arenas, weights, number):
 
 
 def record(team, opponents, rounds, turns):
-    """For each tank of `team`: its seed, the lines that tell it its turns, and the orders that it gave."""
+    """For each tank of `team`: the lines that tell it its turns and the orders that it gave."""
     game = Stepper(Arenas([team, opponents], Conditions()), 0, rounds)
     twin, battle, tanks = Stepper(game.arenas.copy(), 0, rounds), game.arena.battle, range(len(team))
-    seeds = [int(game.arena.programs[number].stream) for number in tanks]
+    twin.begin_round()
+    for number in tanks:  # The jar's seed follows from where it starts.
+        x, y = np.array(numbers(twin.arena.battle.tanks[number], "xy")).view(np.uint64).tolist()
+        game.arena.programs[number].stream = game.arena.pilots[number].stream = (31 * x + y) % 2**64
     lines, orders = [[] for _ in tanks], [[] for _ in tanks]
 
     def copy_to_twin():
@@ -106,7 +109,7 @@ def record(team, opponents, rounds, turns):
                 lines[number] += told(twin.arena.battle.tanks[number], twin.arena.battle)
         for number in living:
             lines[number].append("end")
-    return seeds, lines, orders
+    return lines, orders
 
 
 @pytest.fixture(scope="session")
@@ -126,11 +129,11 @@ def replay(harness, tmp_path):
         if len(team) > 1:
             listed = zipfile.Path(jar, "test/Bot.team").read_text().splitlines()[0].partition("=")[2]
             members = [member.split()[0] for member in listed.split(",")]
-        seeds, lines, orders = record(team, opponents, rounds, turns)
+        lines, orders = record(team, opponents, rounds, turns)
         files = [tmp_path / f"tank{number}" for number in range(len(team))]
-        for member, seed, turns_told, file in zip(members, seeds, lines, files, strict=True):
+        for member, turns_told, file in zip(members, lines, files, strict=True):
             mates = [other.name for other in files if other != file]
-            file.write_text("\n".join([line(member, seed, file.name, *mates), *turns_told]))
+            file.write_text("\n".join([line(member, file.name, *mates), *turns_told]))
         done = subprocess.run([*harness, jar, *files], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return np.concatenate(orders), np.concatenate([np.loadtxt(f"{file}.orders")[:, 1:] for file in files])

@@ -8,7 +8,6 @@ import numpy as np
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from counterplay.core import streams
 from counterplay.core.errors import InputError
 from counterplay.core.records import record
 from counterplay.robocode.export import glue
@@ -61,16 +60,13 @@ class JavaDriver:
     def classes(self, team: list[str]) -> dict[str, str]:
         """`team` is the class of each tank in its team."""
         classes, names = self.package.classes(), ", ".join(f'"{name}"' for name in team)
-        modules = self.package.homes
         members: list[Line] = [f"static final String[] TEAM = {{{names}}};", *self._fields]
-        # A robot that draws nothing leaves the game's own random numbers as they would have been.
-        members.append(f"static final boolean DRAWS = {scalars.literal(streams.__name__ in modules).code};")
         members += [
             "",
             "// The game allows long for a round to start, but a class that loaded later would cost a turn.",
         ]
         members += [
-            Block("static", [f"new {name}();" for name in modules.values()]),
+            Block("static", [f"new {name}();" for name in self.package.homes.values()]),
             *self._methods,
         ]
         return classes | {"Driver": "\n".join(rendered([Block("final class Driver", members)]))}

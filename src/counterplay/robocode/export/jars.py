@@ -57,9 +57,9 @@ def checked_name(given: str) -> str:
 
 
 def checked_version(given: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.]{0,15}", version := str(given).strip()):
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,15}", version := str(given).strip()):
         raise InputError(
-            f"A version is up to 16 letters, digits and dots, such as 1.0, unlike {given!r:.80}."
+            f"A version is up to 16 letters, digits, dots and dashes, such as 1.0, unlike {given!r:.80}."
         )
     return version
 

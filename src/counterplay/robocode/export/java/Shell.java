@@ -12,7 +12,6 @@ import robocode.robotinterfaces.IBasicEvents;
 import robocode.robotinterfaces.IBasicRobot;
 import robocode.robotinterfaces.peer.IBasicRobotPeer;
 import robocode.robotinterfaces.peer.IStandardRobotPeer;
-import robocode.util.Utils;
 
 /**
  * Writes the game's status and events into the records that the translated code reads.
@@ -45,7 +44,8 @@ public abstract class Shell implements IBasicRobot, IBasicEvents, Runnable {
     final void beginRound(String[] mates) {
         if (roster == null) {
             roster = new Roster(peer.getName(), mates, Driver.TEAM);
-            if (Driver.DRAWS) Driver.seed(Utils.getRandom().nextLong());
+            // The game places it at random. Robots that drew on the game's generator would race each other.
+            Driver.seed(31 * Double.doubleToRawLongBits(peer.getX()) + Double.doubleToRawLongBits(peer.getY()));
         }
         tank.tank_count = Math.min(peer.getOthers() + 1, Driver.MAX_TANKS);
         tank.number = roster.number;
