@@ -1,7 +1,7 @@
 """Loads a trained run and lets it drive its team in a loop of your own.
 
-counterplay train --out runs/team
-python examples/act_with_a_run.py runs/team
+counterplay train --method ppo --out runs/ppo
+python examples/act_with_a_run.py runs/ppo
 """
 
 import sys
@@ -9,7 +9,7 @@ import sys
 import counterplay
 import counterplay.tanks
 
-run = counterplay.load_run(sys.argv[1] if len(sys.argv) > 1 else "runs/team")
+run = counterplay.load_run(sys.argv[1] if len(sys.argv) > 1 else "runs/ppo")
 # A run trained with the defaults needs none of these options.
 trained_with = run.settings.model_dump(include={"team_size", "controls", "period", "rules", "field"})
 env = counterplay.tanks.parallel_env(opponents="Walls", **trained_with)

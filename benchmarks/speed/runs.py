@@ -18,4 +18,4 @@ def fresh_path(suffix: str = "") -> Path:
 @functools.cache
 def trained(controls: str = "tactical") -> "counterplay.Run":
     rounds = 3000 if controls == "tactical" else 100
-    return counterplay.train(out=fresh_path(), rounds=rounds, controls=controls)
+    return counterplay.train(out=fresh_path(), method="ppo", rounds=rounds, controls=controls)

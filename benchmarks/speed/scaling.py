@@ -41,7 +41,13 @@ JOBS: list[tuple[str, str, int, int, Callable[[int], list]]] = [
     ("moles", "holes", 2, 100, lambda size: moles("--holes", size, "--rounds", 100_000)),
     ("moles", "seeds", 2, 500, lambda size: moles("--repeats", size)),
     ("battle", "rounds", 100, 10_000, battle),
-    ("train", "rounds", 100, 10_000, lambda size: command("train", "--rounds", size, "--out", fresh_path())),
+    (
+        "train",
+        "rounds",
+        100,
+        10_000,
+        lambda size: command("train", "--method", "ppo", "--rounds", size, "--out", fresh_path()),
+    ),
     ("study", "rounds", 300, 3000, lambda size: study(size, 2)),
     ("study", "seeds", 2, 6, lambda size: study(1000, size)),
 ]

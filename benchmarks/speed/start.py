@@ -52,7 +52,12 @@ PROGRAMS: dict[str, tuple[str, Callable[[], list]]] = {
         JAX,
         lambda: command("evaluate", RUN, "--rounds", 10, "--opponents", "Walls", "--repeats", 2),
     ),
-    "train": (JAX, lambda: command("train", "--rounds", 100, "--opponents", "Walls", "--out", fresh_path())),
+    "train": (
+        JAX,
+        lambda: command(
+            "train", "--method", "ppo", "--rounds", 100, "--opponents", "Walls", "--out", fresh_path()
+        ),
+    ),
     "study": (JAX, _study),
 }
 

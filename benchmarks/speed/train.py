@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from counterplay.learn import METHODS
-from counterplay.training.settings import TrainSettings
+from counterplay.training.settings import RiposteSettings, TrainSettings
 from speed.real_game import real_rounds
 from speed.runs import fresh_path
 from speed.timing import Row, run_command
@@ -18,11 +18,15 @@ def row(rounds: int, *options: object) -> Row:
     worst = min(one["trained"]["score_share"]["mean"] for one in opponents if one["seen"])
     case = " ".join(map(str, options)) or "no options"
     note = f"{megabytes:,.0f} MB; worst share {worst:.1%}"
+    for one in opponents:
+        note += f"; {one['trained']['score_share']['mean']:.1%} from {one['name']}" * one["strong"]
     return Row("counterplay train", case, seconds, "run", real_rounds(rounds, lead=25), note)
 
 
 def rows() -> Iterator[Row]:
-    run_command("train", "--rounds", 100, "--out", fresh_path())  # Compiles.
-    yield row(TrainSettings().episodes)
+    for method in ("riposte", "ppo"):
+        run_command("train", "--method", method, "--rounds", 10, "--out", fresh_path())  # Compiles.
+    yield row(RiposteSettings().episodes)
+    yield row(TrainSettings().episodes, "--method", "ppo")
     for method in METHODS:
         yield row(ROUNDS, "--method", method, "--rounds", ROUNDS)

@@ -35,7 +35,7 @@ def time_training(updates: int, **settings: object) -> Training:
             marks.append((time.perf_counter(), progress.episodes, progress.metrics["samples"]))
 
     rounds = (WARM_UP + updates) * TrainSettings(**settings).episodes_per_update
-    run = counterplay.train(out=fresh_path(), rounds=rounds, progress=mark, **settings)
+    run = counterplay.train(out=fresh_path(), rounds=rounds, progress=mark, **{"method": "ppo"} | settings)
     spent = [last - first for first, last in zip(marks[WARM_UP - 1], marks[-1], strict=True)]
     return Training(run, *spent, marks[WARM_UP - 1][0] - started)
 

@@ -17,7 +17,9 @@ SMALL = ["--opponents", "SpinBot", "Walls", "--episodes-per-update", "40", "--fi
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    return counterplay.train(out=tmp_path_factory.mktemp("runs") / "a, b+c", rounds=2500, field="800x600")
+    return counterplay.train(
+        out=tmp_path_factory.mktemp("runs") / "a, b+c", method="ppo", rounds=2500, field="800x600"
+    )
 
 
 def test_training_beats_where_it_started_on_fresh_seeds(cli, run):

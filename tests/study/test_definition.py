@@ -107,7 +107,7 @@ def test_a_bot_that_needs_more_than_travels_is_named_before_any_job(study_from, 
         study_from("[evaluation]\nunseen = ['reader.py']" + ENTRY)
 
 
-def test_a_bot_that_cannot_be_compiled_is_named_before_any_job(study_from, tiny_file, tmp_path):
+def test_a_bot_with_a_mistake_is_named_before_any_job(study_from, tiny_file, tmp_path):
     (tmp_path / "bad.py").write_text(tiny_file.with_name("dodger.py").read_text().replace("drive", "fly"))
-    with pytest.raises(InputError, match="cannot be compiled"):
+    with pytest.raises(InputError, match="there is no self.fly"):
         study_from("[evaluation]\nunseen = ['bad.py']" + ENTRY)

@@ -23,8 +23,10 @@ class TwoGoals(Navigation):
     names = ("near", "far")
 
 
-def train(out, tasks=None, method="ppo", seed=0, **options):
-    settings = LearnSettings(method=method, seed=seed, episodes=45, episodes_per_update=8, hidden_sizes=(4,))
+def train(out, tasks=None, method="ppo", seed=0, episodes=45, **options):
+    settings = LearnSettings(
+        method=method, seed=seed, episodes=episodes, episodes_per_update=8, hidden_sizes=(4,)
+    )
     return train_tasks(tasks or TwoGoals(), settings, out, **({"keep_policies": 3} | options))
 
 
@@ -101,6 +103,23 @@ def test_a_kill_inside_any_write_changes_no_byte(unbroken, tmp_path, monkeypatch
         assert contents(train(folder).path) == contents(unbroken)
 
 
+def test_a_larger_budget_trains_on_and_resumes_exactly(finished, unbroken, tmp_path):
+    whole = train(shutil.copytree(unbroken, tmp_path / "whole"), episodes=70)
+    assert [metrics["episodes"] for metrics in whole.metrics()] == [8, 16, 24, 32, 40, 45, 53, 61, 69, 70]
+    assert whole.settings().episodes == 70 and whole.kept_policies() == [0, 16, 32, 45, 53, 70]
+    for episodes in (45, 61):
+        with pytest.raises(KeyboardInterrupt):
+            train(finished.path, episodes=70, progress=stop_at(episodes))
+    assert contents(train(finished.path, episodes=70).path) == contents(whole.path)
+
+
+def test_a_run_may_start_from_anothers_policy(finished, tmp_path):
+    run = train(tmp_path / "next", method="maml", start_from=finished.parameters())
+    np.testing.assert_equal(run.parameters(0), finished.parameters())
+    with pytest.raises(InputError, match="hidden_sizes"):
+        train(tmp_path / "wider", start_from=initial_parameters(Navigation.spec, (5,)))
+
+
 KILLED = """
 import os, runpy, signal, sys
 def progress(report):
@@ -123,6 +142,8 @@ def test_a_really_killed_process_frees_the_folder_and_another_finishes_it(unbrok
         ({"seed": 1, "method": "maml"}, 'method is "ppo" there and "maml" here; seed is 0 there and 1 here'),
         ({"task_settings": {"field": (800, 600)}}, r"field is null there and \[800, 600\] here"),
         ({"tasks": Navigation()}, "task_names"),
+        ({"episodes": 44}, "episodes is 45 there and 44 here"),
+        ({"episodes": 90, "seed": 1}, "other settings: seed is 0 there and 1 here\\."),
         ({"keep_policies": 5}, "keep_policies is 3 there"),
     ],
 )
@@ -178,9 +199,9 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(unbroken, tmp_pa
             lambda data: data.replace(b'episodes\\": 45', b'episodes\\": 44'),
             "checksum",
         ),
-        ("checkpoint.safetensors", lambda data: data.replace(b'format\\": 1', b'format\\": 2'), "Upgrade"),
+        ("checkpoint.safetensors", lambda data: data.replace(b'format\\": 2', b'format\\": 3'), "Upgrade"),
         ("settings.json", lambda data: data[:50], "damaged"),
-        ("settings.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "Upgrade"),
+        ("settings.json", lambda data: data.replace(b'"format": 2', b'"format": 3'), "Upgrade"),
     ],
 )
 def test_damaged_and_future_files_are_refused_and_left_alone(finished, name, damage, message):

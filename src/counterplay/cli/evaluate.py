@@ -15,7 +15,7 @@ def main(
     run: Path,
     /,
     opponents: tuple[str, ...] = (),
-    rounds: int = 200,
+    rounds: int | None = None,
     steps: int = 3,
     step_rounds: int = 10,
     repeats: int = 5,
@@ -25,13 +25,14 @@ def main(
     report: bool = False,
     json: bool = False,
 ) -> None:
-    """Score a trained team on fresh seeds: beside an untrained and a scripted one, and as it adapts.
+    """Score a trained team on fresh seeds: beside an untrained one, and as it adapts.
 
     Args:
         run: The run folder.
-        opponents: As for `train`. By default the run's own, and every sample bot.
-        rounds: Rounds against each opponent.
-        steps: Adaptation steps; 0 leaves adaptation out.
+        opponents: As for `train`. By default the run's own, and every sample bot, and for riposte Surfer too.
+            A robot jar is played in the real game.
+        rounds: Rounds against each opponent. By default 200, but 20 or 60 for riposte or a jar.
+        steps: Adaptation steps; 0 leaves adaptation out. Riposte is only played with and without it.
         step_rounds: Rounds played for each adaptation step.
         repeats: Independent adaptations to each opponent.
         baseline: A run trained with PPO, to fine-tune on the same rounds.
@@ -67,23 +68,30 @@ def main(
 def print_evaluation(evaluation: "Evaluation") -> None:
     rows = []
     for matchup in evaluation.matchups:
-        trained, *others = matchup.results.values()
+        trained = matchup.results["trained"]
         rows.append(
             [
-                matchup.opponent,
+                matchup.opponent + " *" * matchup.in_real_game,
                 "yes" if matchup.seen else "no",
+                *(percent(result.estimate(0, "score_share")) for result in matchup.results.values()),
                 percent(trained.estimate(0, "win_rate")),
                 points(trained.estimate(0, "bullet_damage")),
-                *(percent(result.estimate(0, "score_share")) for result in (trained, *others)),
+                f"{matchup.rounds:,}",
             ]
         )
     settings, size = evaluation.run.settings, evaluation.run.settings.team_size
     title = (
         f"{settings.method} after {evaluation.run.rounds:,} rounds: {size}v{size}, "
-        f"{settings.rules} rules, {settings.field}, {evaluation.rounds:,} fresh rounds each"
+        f"{settings.rules} rules, {settings.field}, fresh seeds"
     )
-    headings = ["Opponent", "Seen", "Rounds\nwon %", "Bullet\ndamage", "Score\nshare %"]
-    print_table(title, [*headings, "Untrained\nshare %", "Scripted\nshare %"], rows)
+    shares = ["Score\nshare %", *(f"{policy.title()}\nshare %" for policy in evaluation.policies[1:])]
+    print_table(title, ["Opponent", "Seen", *shares, "Rounds\nwon %", "Bullet\ndamage", "Rounds"], rows)
+    if any(matchup.in_real_game for matchup in evaluation.matchups):
+        print("* In the real game, under classic rules.")
+    for matchup in evaluation.matchups:
+        for policy, result in matchup.results.items():
+            for remark in result.remarks:
+                print(f"{matchup.opponent} against the {policy} team: {remark}")
     if evaluation.adaptation:
         _print_adaptation(evaluation.adaptation)
 

@@ -13,7 +13,7 @@ from counterplay.learn.network import Network, initial_parameters
 from counterplay.learn.objective import Coefficients, new_optimiser
 from counterplay.learn.settings import METHODS, LearnSettings
 from counterplay.learn.state import State
-from counterplay.learn.tasks import DivergedError, Tasks
+from counterplay.learn.tasks import DivergedError, Parameters, Tasks
 from counterplay.learn.update import Update
 
 
@@ -27,6 +27,7 @@ class Learner(ABC):
         self.tasks, self.settings = tasks, settings
         self.network = Network(tasks.spec, settings.hidden_sizes)
         self.coefficients = Coefficients.of(settings)
+        self.first_parameters: Parameters | None = None  # By default, an untrained policy's.
 
     def initial_memory(self) -> dict[str, np.ndarray]:
         return {}
@@ -37,6 +38,9 @@ class Learner(ABC):
 
     def start(self) -> State:
         parameters = initial_parameters(self.tasks.spec, self.settings.hidden_sizes, self.settings.seed)
+        if self.first_parameters is not None:
+            parameters = self.network.unflatten(self.network.flatten(self.first_parameters))
+            check_finite(*parameters.values())
         return State(parameters, new_optimiser(self.network.flatten(parameters)), self.initial_memory())
 
     def step(self, state: State) -> tuple[State, dict[str, Any]]:

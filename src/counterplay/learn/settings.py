@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from counterplay.core.errors import InputError, match_name
+from counterplay.learn.state import State
 
 # Named rather than imported, since importing a method loads JAX.
 METHODS = {
@@ -94,6 +95,9 @@ class LearnSettings(Settings):
     """Adaptive: how many times in an update the bandit picks a task."""
     bandit_exploration: float = Field(0.3, gt=0, le=1)
     """Adaptive: the share of its picks that is spread evenly over the tasks (EXP3's gamma)."""
+
+    def is_spent(self, state: State) -> bool:
+        return state.episodes >= self.episodes
 
     @field_validator(*_CHOICES)
     @classmethod

@@ -1,10 +1,12 @@
 """All that a run carries from one update to the next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from counterplay.learn.tasks import Parameters
+
+GROUPS = ("parameters", "optimiser", "memory", "league")
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class State:
     updates: int = 0
     episodes: int = 0
     samples: int = 0
+    league: dict[str, np.ndarray] = field(default_factory=dict)  # Self-play's snapshots and bandit.
+    files: tuple[str, ...] = ()  # Data too large to copy into each checkpoint, written once beside it.
 
     def groups(self) -> dict[str, dict[str, np.ndarray]]:
-        return {"parameters": self.parameters, "optimiser": self.optimiser, "memory": self.memory}
+        return {name: getattr(self, name) for name in GROUPS}

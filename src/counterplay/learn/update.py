@@ -30,8 +30,7 @@ class Update:
         self.metrics: dict[str, Any] = {}  # A method adds what it wants recorded.
 
     def random(self, purpose: str) -> np.random.Generator:
-        key = (self.index, zlib.crc32(purpose.encode()))
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+        return random_for(self.seed, self.index, purpose)
 
     def share_out(self, task_count: int | None, fewest_episodes: int = 1) -> list[tuple[int, int]]:
         """(task, episodes) for distinct random tasks, which share the update's episodes evenly."""
@@ -67,16 +66,22 @@ class Update:
         return summary | self.metrics
 
     def _summarise(self, group: Sequence[Played]) -> dict[str, Any]:
-        summary: dict[str, Any] = {"mean": _means(group)}
+        summary: dict[str, Any] = {"mean": mean_statistics(group)}
         if self.tasks.names:
             summary["tasks"] = {
-                self.tasks.names[task]: _means([played for played in group if played.task == task])
+                self.tasks.names[task]: mean_statistics([played for played in group if played.task == task])
                 for task in sorted({played.task for played in group})
             }
         return summary
 
 
-def _means(group: Sequence[Played]) -> dict[str, float | None]:
+def random_for(seed: int, update: int, purpose: str) -> np.random.Generator:
+    return np.random.default_rng(
+        np.random.SeedSequence(seed, spawn_key=(update, zlib.crc32(purpose.encode())))
+    )
+
+
+def mean_statistics(group: Sequence[Played]) -> dict[str, float | None]:
     means: dict[str, float | None] = {"episodes": sum(played.episodes for played in group)}
     for name in dict.fromkeys(name for played in group for name in played.statistics):
         values = np.concatenate([played.statistics[name] for played in group if name in played.statistics])

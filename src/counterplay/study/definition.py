@@ -16,8 +16,10 @@ from counterplay.learn.settings import Settings, parse_settings
 from counterplay.study.opponents import OpponentFiles, gather_files
 from counterplay.study.schedule import default_checkpoints, default_evaluation
 from counterplay.tanks.bots.programs import UNSEEN_BOTS
+from counterplay.training.fit_settings import RIPOSTE
 from counterplay.training.opponents import expand_opponents
-from counterplay.training.settings import GameSettings, TrainSettings
+from counterplay.training.settings import SELF, SHIPPED, GameSettings, TrainSettings
+from counterplay.training.starts import starting_parameters
 from counterplay.training.tank_tasks import TankTasks
 
 PAPER = Path(__file__).with_name("paper.toml")
@@ -123,14 +125,23 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
     with _blaming("[evaluation]"):
         evaluation = parse_settings(Evaluation, default_evaluation(outline.rounds) | outline.evaluation)
         opponents = _teams(shared.opponents if evaluation.opponents is None else evaluation.opponents, shared)
-        if not opponents:
-            raise InputError("opponents is empty. Name at least one, or leave the key out.")
+        if SELF in (*_teams(evaluation.opponents or (), shared), *_teams(evaluation.unseen or (), shared)):
+            raise InputError(f"{SELF} is another team for each entry, so it cannot score them.")
+        if not (opponents := tuple(name for name in opponents if name != SELF)):
+            raise InputError("opponents is empty. Name at least one to score the entries against.")
         unseen = _unseen(evaluation, shared, trained, opponents)
         for entry in entries:
             with _blaming(f"adapt_rounds, for {entry.name}"):
                 rounds = evaluation.adapt_rounds
                 _check_size(
                     entry.settings.model_copy(update={"episodes": rounds, "episodes_per_update": rounds})
+                )
+    starts = {source for entry in entries if (source := entry.settings.start_from)}
+    for entry in entries:
+        if source := entry.settings.start_from:
+            with _blaming(f"entry {entry.name!r}"):
+                starting_parameters(
+                    entry.settings, source if source == SHIPPED else str(home / user_path(source))
                 )
     return Study(
         outline.title,
@@ -142,7 +153,7 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
         evaluation,
         opponents,
         unseen,
-        gather_files({*trained, *opponents, *unseen}, shared.team_size, home),
+        gather_files({*trained, *opponents, *unseen} - {SELF}, starts, shared.team_size, home),
     )
 
 
@@ -155,6 +166,10 @@ def _entry(name: str, outline: _Outline, written_seeds: int) -> Entry:
         for key in own.keys() & _SHARED_BY_ALL:
             raise InputError(f"All entries play one game, so {key} belongs under [settings].")
         given = {"method": name, **outline.settings, **own, "rounds": outline.rounds}
+        if str(given["method"]).strip().lower() == RIPOSTE:
+            raise InputError(
+                "A study compares methods that train a network. Rank Riposte's runs in a tournament."
+            )
         keys = parse_settings(_EntryKeys, given)
         if keys.seeds and keys.seeds > written_seeds:
             raise InputError(f"seeds = {keys.seeds}, but the study has only {written_seeds}.")

@@ -23,10 +23,11 @@ from counterplay.study.opponents import OpponentFiles, unpack_files
 from counterplay.study.results import JobResult
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
 from counterplay.training.folder import RunFolder
-from counterplay.training.loop import Progress, train_tasks
+from counterplay.training.loop import Progress
 from counterplay.training.opponents import expand_opponents
-from counterplay.training.settings import GameSettings, TrainSettings
+from counterplay.training.settings import TrainSettings
 from counterplay.training.stored import reading
+from counterplay.training.teams import train_network
 
 _WEIGHT_POINTS = 100
 
@@ -125,11 +126,12 @@ class _Recorded(Opponents):
 
 def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolder, np.ndarray, _TaskWeights]:
     tasks = _Recorded(job.settings, places, folder)
-    run = train_tasks(
+    source = job.settings.start_from
+    run = train_network(
         tasks,
-        job.settings,
-        folder,
-        task_settings=job.settings.model_dump(mode="json", include=set(GameSettings.model_fields)),
+        RunFolder(folder),
+        source and str(places[source]),
+        {},
         keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
         progress=tasks.follow,
     )

@@ -21,9 +21,12 @@ OpponentFiles = Mapping[str, Mapping[str, bytes]]
 _MEMBER = re.compile(r"([^,]+?)(:\d+)?(?=,|$)")  # With the count of tanks that may follow it.
 
 
-def gather_files(teams: Iterable[str], team_size: int, home: Path) -> OpponentFiles:
-    """Checks that each team can be fielded, and reads its files. Paths are relative to `home`."""
-    files: dict[str, dict[str, bytes]] = {}
+def gather_files(teams: Iterable[str], starts: Iterable[str], team_size: int, home: Path) -> OpponentFiles:
+    """Checks that each team can be fielded, and reads its files and those of the runs to start from.
+
+    Paths are relative to `home`.
+    """
+    files = {name: _files_of(home / user_path(name)) for name in sorted(starts)}
     for team in sorted(teams):
         paths = {name: home / user_path(name) for name, _ in _MEMBER.findall(team) if name not in BOTS}
         found = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from counterplay.core.errors import check_range
 from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
 from counterplay.core.streams import stream_seeds
 from counterplay.core.whole_numbers import require_whole
-from counterplay.learn.tasks import Batch, Request
-from counterplay.tanks.brain.pilot.policy import Policy
-from counterplay.training.run import Run
+from counterplay.learn.tasks import Batch, Parameters, Request
+from counterplay.training.run import Run, untrained_parameters
+from counterplay.training.settings import SELF, TrainSettings
 from counterplay.training.tank_tasks import TankTasks
 
 _STATISTICS = ("score", "opponent_score", "paper_score")
@@ -66,7 +66,6 @@ class Adaptation:
 
 def adaptation_curves(
     run: Run,
-    untrained: Policy,
     baseline: Run | None,
     seen: Mapping[str, bool],
     plan: AdaptingPlan,
@@ -75,28 +74,30 @@ def adaptation_curves(
     progress: Callable[[float], object],
 ) -> Adaptation:
     """Every learner adapts on the same number of rounds, from the same seeds. `seen` lists the opponents."""
-    learners: list[tuple[str, Run, Policy, Means]] = [
-        ("trained, gradient steps", run, run.policy, "gradient"),
-        ("trained, PPO fine-tuning", run, run.policy, "ppo"),
-        ("random start, PPO fine-tuning", run, untrained, "ppo"),
+    settings = cast(TrainSettings, run.settings)
+    learners: list[tuple[str, Run, Parameters, Means]] = [
+        ("trained, gradient steps", run, run.parameters, "gradient"),
+        ("trained, PPO fine-tuning", run, run.parameters, "ppo"),
+        ("random start, PPO fine-tuning", run, untrained_parameters(settings), "ppo"),
     ]
-    if run.policy.controls.remembers:
-        learners.insert(0, ("trained, memory alone", run, run.policy, "memory"))
+    if settings.pilot.remembers:
+        learners.insert(0, ("trained, memory alone", run, run.parameters, "memory"))
     if baseline:
-        learners.insert(-1, ("baseline, PPO fine-tuning", baseline, baseline.policy, "ppo"))
+        learners.insert(-1, ("baseline, PPO fine-tuning", baseline, baseline.parameters, "ppo"))
     overall: list[Curve] = []
     by_opponent: list[Curve] = []
     is_seen = np.array(list(seen.values()))
-    for label, source, policy, means in learners:
+    for label, source, parameters, means in learners:
         game = run.settings.model_dump(include={"rules", "field", "team_size", "battle_rounds"})
         if means == "memory":
             game["battle_rounds"] = (plan.steps + 1) * plan.step_rounds
-        tasks = TankTasks(source.settings.model_copy(update=game), list(seen), threads)
+        names = [str(run.path) if name == SELF else name for name in seen]
+        tasks = TankTasks(cast(TrainSettings, source.settings).model_copy(update=game), names, threads)
         scores = []
-        for task in range(len(seen)):
-            scores.append(list(_stages(tasks, task, policy, means, plan, seed)))
+        for task, name in enumerate(seen):
+            scores.append(list(_stages(tasks, tasks.names.index(names[task]), parameters, means, plan, seed)))
             progress((len(by_opponent) + 1) / (len(learners) * len(seen)))
-            by_opponent.append(_curve(label, tasks.names[task], np.array(scores[-1])))
+            by_opponent.append(_curve(label, name, np.array(scores[-1])))
         for kind, chosen in (("seen", is_seen), ("unseen", ~is_seen)):
             if chosen.any():
                 overall.append(_curve(label, kind, np.array(scores)[chosen].mean(axis=0)))
@@ -104,10 +105,10 @@ def adaptation_curves(
 
 
 def _stages(
-    tasks: TankTasks, task: int, policy: Policy, means: Means, plan: AdaptingPlan, seed: int
+    tasks: TankTasks, task: int, parameters: Parameters, means: Means, plan: AdaptingPlan, seed: int
 ) -> Iterator[np.ndarray]:
     """For each stage, the mean statistics of its rounds: [repeats, statistics]."""
-    parameters, own_seed = dict(policy.parameters), int(stream_seeds(seed, task + 1, 1)[-1])
+    own_seed = int(stream_seeds(seed, task + 1, 1)[-1])
     if means == "memory":
         seeds = stream_seeds(own_seed, plan.repeats).tolist()
         battles = tasks.collect(

@@ -5,8 +5,9 @@ import importlib.metadata
 import json
 import os
 import platform
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -19,14 +20,17 @@ from counterplay.core.files import is_draft, write_atomically
 from counterplay.core.paths import user_path
 from counterplay.learn.network import Network
 from counterplay.learn.settings import LearnSettings, Model, parse_settings
-from counterplay.learn.state import State
+from counterplay.learn.state import GROUPS, State
 from counterplay.learn.tasks import DivergedError, Parameters, Spec
+from counterplay.training.fit_settings import RIPOSTE, FitSettings
 from counterplay.training.stored import Stored, check_format, differences, holding, reading
 
-FORMAT = 1
+FORMAT = 2  # It only adds to format 1: the method riposte, leagues, and the keys that they need.
 _KIND = "counterplay run"
 _PACKAGES = ("counterplay", "jax", "jaxlib", "numba", "numpy", "optax")
 _RESTORE = "Restore it from a copy, or train again into a new folder."
+_BUDGETS = ("episodes", "fit_steps")
+_OWN_FILE = r"^\d+-\d+(-real)?\.battle$"
 
 _Count = Annotated[int, Field(strict=True, ge=0, lt=2**62)]
 _Figure = Annotated[float, Field(strict=True)]
@@ -35,7 +39,7 @@ _Means = dict[str, _Figure | None]
 
 class _Description(Stored):
     settings: dict[str, Any]
-    spec: Spec
+    spec: Spec | None  # None for Riposte, which is no single network.
     task_names: list[Any]
     task_settings: dict[str, Any]
     keep_policies: int | list[int]
@@ -50,6 +54,7 @@ class _Counters(Stored):
 class _Header(Stored):
     counters: _Counters
     metrics_size: _Count
+    files: tuple[Annotated[str, Field(pattern=_OWN_FILE)], ...] = ()
 
 
 class _Played(Stored):
@@ -77,6 +82,7 @@ class RunFolder:
         self.settings_path = self.path / "settings.json"
         self.metrics_path = self.path / "metrics.jsonl"
         self.checkpoint_path = self.path / "checkpoint.safetensors"
+        self.files_path = self.path / "battles"
         self._versions_path = self.path / "versions.json"
 
     def description(self) -> dict[str, Any]:
@@ -91,8 +97,11 @@ class RunFolder:
             _Description.model_validate(stored)
         return {name: stored[name] for name in _Description.model_fields}
 
-    def settings(self) -> LearnSettings:
-        return self.parsed(LearnSettings, self.description()["settings"])
+    def settings(self) -> LearnSettings | FitSettings:
+        stored = self.description()["settings"]
+        if stored.get("method") == RIPOSTE:
+            return self.parsed(FitSettings, stored)
+        return self.parsed(LearnSettings, stored)
 
     def parsed(self, model: type[Model], stored: Mapping[str, Any]) -> Model:
         """Part of the description as settings. An error names the file, since the user typed none of them."""
@@ -101,7 +110,7 @@ class RunFolder:
         except InputError as error:
             raise InputError(f"{self.settings_path} is damaged, or from a later release. {error}") from None
 
-    def spec(self) -> Spec:
+    def spec(self) -> Spec | None:
         return _Description.model_validate(self.description()).spec
 
     def has_begun(self) -> bool:
@@ -115,7 +124,7 @@ class RunFolder:
             remedy = _RESTORE if self.has_begun() else "Run its training command again."
             raise InputError(f"{self.path} has no checkpoint.safetensors. {remedy}")
         arrays, header = _read_arrays(self.checkpoint_path)
-        groups: dict[str, Any] = {"parameters": {}, "optimiser": {}, "memory": {}}
+        groups: dict[str, Any] = {name: {} for name in GROUPS}
         with reading(self.checkpoint_path, _RESTORE):
             for key, array in arrays.items():
                 group, name = key.split("/", 1)
@@ -124,7 +133,8 @@ class RunFolder:
         self._check_policy(groups["parameters"], self.checkpoint_path)
         if checked.counters.episodes > self.settings().episodes:
             raise InputError(f"{self.checkpoint_path} is past the budget in settings.json. {_RESTORE}")
-        return Checkpoint(State(**groups, **checked.counters.model_dump()), checked.metrics_size)
+        state = State(**groups, **checked.counters.model_dump(), files=checked.files)
+        return Checkpoint(state, checked.metrics_size)
 
     def check_resumable(self, saved: State, fresh: State) -> None:
         """`fresh` shows which arrays the method keeps. Bytes, such as a bandit, may vary in length."""
@@ -134,9 +144,15 @@ class RunFolder:
                 (group, name): (array.dtype, array.ndim if array.dtype == np.uint8 else array.shape)
                 for group, arrays in state.groups().items()
                 for name, array in arrays.items()
+                if group != "league" or name == "bandit"
             }
 
-        if layout(saved) != layout(fresh):
+        def has_its_league() -> bool:
+            from counterplay.training.league import League  # Loads the game, which other tasks do not need.
+
+            return League.from_arrays(saved.league).fits(League.from_arrays(fresh.league))
+
+        if layout(saved) != layout(fresh) or (saved.league and not has_its_league()):
             raise InputError(f"{self.checkpoint_path} was not trained as settings.json says. {_RESTORE}")
 
     def parameters(self, episodes: int | None = None) -> Parameters:
@@ -164,13 +180,15 @@ class RunFolder:
         """The records of `metrics`, read one at a time. Every mean must have the `statistics`."""
         size, names = self.checkpoint().metrics_size, list(map(str, self.description()["task_names"]))
         self._check_metrics(size)
+        may_only_fit = isinstance(self.settings(), FitSettings)
         if not size:
             return
         with reading(self.metrics_path, _RESTORE), self.metrics_path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(size - file.tell()), b""), 1):
                 record = json.loads(line)
                 update = _Update.model_validate(record)
-                if statistics and not _is_complete(update, names, statistics):
+                only_fitted = may_only_fit and record.get("tasks") == update.mean == update.task_weights == {}
+                if statistics and not only_fitted and not _is_complete(update, names, statistics):
                     raise ValueError(f"line {number} does not fit the run")
                 yield record
 
@@ -182,14 +200,37 @@ class RunFolder:
 
     @contextmanager
     def claimed(self, description: Mapping[str, Any]) -> Iterator[None]:
-        """Holds the folder for writing, once it proves to be empty or the run that `description` defines."""
+        """Holds the folder, once it proves to be empty or the run that `description` defines or extends."""
         with holding(self.path, "run", self.settings_path, lambda: self._check_is_for(description)):
-            for draft in [*self.path.glob(".*.tmp"), *self.path.glob("policies/.*.tmp")]:
+            for draft in [
+                *self.path.glob(".*.tmp"),
+                *self.path.glob("policies/.*.tmp"),
+                *self.files_path.glob(".*.tmp"),
+            ]:
                 if is_draft(draft):
                     draft.unlink()
-            if not self.settings_path.exists():
-                _write_json(self.settings_path, {"kind": _KIND, "format": FORMAT, **description})
-            yield
+            is_new = not self.settings_path.exists()
+            if is_new:
+                self.describe(description)
+            try:
+                yield
+            except InputError:
+                if is_new and not self.has_begun():  # So that the command, once put right, is not refused.
+                    self.settings_path.unlink()
+                raise
+
+    def describe(self, description: Mapping[str, Any]) -> None:
+        """Writes settings.json, if it is new or its budget has been raised."""
+        if not self.settings_path.exists() or any(self._changes(description)):
+            _write_json(self.settings_path, {"kind": _KIND, "format": FORMAT, **description})
+
+    def tidy(self, state: State) -> None:
+        """Deletes the battles that the checkpoint `state` has done with, or that were played after it."""
+        for path in self.files_path.glob("*"):
+            if path.name not in state.files and re.match(_OWN_FILE, path.name):
+                path.unlink()
+        with suppress(OSError):
+            self.files_path.rmdir()
 
     def record_versions(self, episodes: int) -> None:
         """Notes the software that trains from `episodes` on, unless it is the same as before."""
@@ -220,7 +261,9 @@ class RunFolder:
         state = checkpoint.state
         arrays = {f"{group}/{name}": part[name] for group, part in state.groups().items() for name in part}
         counters = {"updates": state.updates, "episodes": state.episodes, "samples": state.samples}
-        _write_arrays(self.checkpoint_path, arrays, counters=counters, metrics_size=checkpoint.metrics_size)
+        header = {"counters": counters, "metrics_size": checkpoint.metrics_size, "files": list(state.files)}
+        _write_arrays(self.checkpoint_path, arrays, **header)
+        self.tidy(state)
 
     def keep_policy(self, state: State) -> None:
         path = self._policy_path(state.episodes)
@@ -235,20 +278,37 @@ class RunFolder:
             raise InputError(f"{self.metrics_path} is missing or ends before the checkpoint. {_RESTORE}")
 
     def _check_policy(self, parameters: Parameters, path: Path) -> None:
-        shapes = Network(self.spec(), self.settings().hidden_sizes).shapes()
-        if {name: array.shape for name, array in parameters.items()} != shapes:
+        spec, settings = self.spec(), self.settings()
+        shapes = {name: array.shape for name, array in parameters.items()}
+        if isinstance(settings, LearnSettings) and (
+            spec is None or shapes != Network(spec, settings.hidden_sizes).shapes()
+        ):
             raise InputError(f"The network in {path} is not the one that settings.json describes. {_RESTORE}")
         if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in parameters.values()):
             raise InputError(f"{path} is damaged (its weights are not finite 32-bit floats). {_RESTORE}")
 
     def _check_is_for(self, description: Mapping[str, Any]) -> None:
-        # Through the model, so that a setting added since the run began counts as its default.
-        stored = self.description() | {"settings": self.settings().model_dump(mode="json")}
-        if changes := list(differences(stored, json.loads(json.dumps(description)))):
+        stored, given = self.settings().model_dump(), description["settings"]
+        if stored["method"] != given["method"] and RIPOSTE in (stored["method"], given["method"]):
+            raise InputError(
+                f"{self.path} holds a run of the method {stored['method']}, not {given['method']}. "
+                "Leave out the method to resume it, or use another folder."
+            )
+        raised = {
+            name: stored[name]
+            for name in _BUDGETS
+            if None not in (stored.get(name), given.get(name)) and given[name] > stored[name]
+        }
+        if changes := list(self._changes({**description, "settings": given | raised})):
             raise InputError(
                 f"{self.path} holds a run with other settings: {'; '.join(changes)}. "
                 "Repeat its settings to resume it, or use another folder."
             )
+
+    def _changes(self, description: Mapping[str, Any]) -> Iterator[str]:
+        # Through the model, so that a setting added since the run began counts as its default.
+        stored = self.description() | {"settings": self.settings().model_dump(mode="json")}
+        return differences(stored, json.loads(json.dumps(description)))
 
 
 def _is_complete(update: _Update, names: Sequence[str], statistics: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A run's metrics pooled into curves, in one pass and in memory that does not grow with the run."""
+"""A run's metrics pooled into curves, in one pass that keeps little of each update."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -19,6 +19,7 @@ class History:
     def __init__(self, updates: Iterable[Update], rounds: int) -> None:
         self.opponents: dict[str, None] = {}  # In the order met.
         self._has_phases = False
+        self._gains: dict[str, list[tuple[int, float]]] = defaultdict(list)
         self._last_weighted: dict[int, Update] = {}
         # By opponent and phase: rounds played, and the sums over them of what `_pooled` gives.
         self._sums: dict[tuple[str | None, str], np.ndarray] = defaultdict(lambda: np.zeros((MAX_POINTS, 5)))
@@ -47,7 +48,18 @@ class History:
             for name in self.opponents
         ]
 
+    def gain_curves(self) -> list[Curve]:
+        """For each of Riposte's predictors, against gradient steps."""
+        curves = []
+        for name, points in self._gains.items():
+            parts = np.array_split(np.array(points, float), min(len(points), MAX_POINTS))
+            curves.append(Curve(name, [part[-1, 0] for part in parts], [part[:, 1].mean() for part in parts]))
+        return curves
+
     def _add(self, update: Update, point: int) -> None:
+        for name, gain in update.get("learning", {}).items():
+            if name.endswith("_gain"):
+                self._gains[name.removesuffix("_gain")].append((update["samples"], gain))
         self.opponents |= dict.fromkeys(update["tasks"])
         self._has_phases |= "phases" in update
         if "task_weights" in update:

@@ -8,20 +8,21 @@ import numpy as np
 from counterplay.reports import page
 from counterplay.reports.figures import Curve, curve_panels
 from counterplay.reports.replay import viewer
-from counterplay.tanks.brain.pilot.policy import Policy
+from counterplay.tanks.play.arena import Driver
 from counterplay.tanks.play.scoring import BattleResult
 from counterplay.tanks.play.sides import Side
 from counterplay.tanks.recording import record_match
 from counterplay.training import adapting
-from counterplay.training.evaluation import POLICIES, Evaluation, untrained_policy
+from counterplay.training.evaluation import Evaluation, Matchup, untrained_policy
 from counterplay.training.history import History
 from counterplay.training.opponents import opposing_team
 from counterplay.training.run import Run
+from counterplay.training.settings import SELF
 
 MAX_PANELS = 30
 REPLAY_OPPONENTS, REPLAY_TURNS = 12, 3000
 
-_SEEN = {True: "Seen in training", False: "Never seen in training"}
+_STRONG, _SEEN, _UNSEEN = "Strong opponents", "Seen in training", "Never seen in training"
 
 
 def write_report(run: Run, evaluation: Evaluation) -> Path:
@@ -33,8 +34,8 @@ def write_report(run: Run, evaluation: Evaluation) -> Path:
         run.path / "report.html",
         run.path.resolve().name,
         _headlines(run, evaluation),
-        _learning(run, evaluation),
         _evaluation(evaluation),
+        _learning(run, evaluation),
         _adaptation(evaluation.adaptation) if evaluation.adaptation else "",
         _replays("Before training", "Untrained", untrained_policy(run), evaluation),
         _replays("After training", "Trained", run.policy, evaluation),
@@ -47,32 +48,57 @@ def _plain(value: object) -> str:
     return " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
+def _groups(evaluation: Evaluation) -> dict[str, list[Matchup]]:
+    groups: dict[str, list[Matchup]] = {_STRONG: [], _SEEN: [], _UNSEEN: []}
+    for matchup in evaluation.matchups:
+        groups[_STRONG if matchup.strong else _SEEN if matchup.seen else _UNSEEN].append(matchup)
+    return {heading: matchups for heading, matchups in groups.items() if matchups}
+
+
+def _label(matchup: Matchup) -> str:
+    notes = ["unseen"] * (not matchup.seen) + ["real game, classic rules"] * matchup.in_real_game
+    return f"{matchup.opponent} ({'; '.join(notes)})" if notes else matchup.opponent
+
+
 def _headlines(run: Run, evaluation: Evaluation) -> str:
     """Means over opponents, each of which counts the same."""
-    facts = {"Rounds of training": f"{run.rounds:,}"}
-    for seen, kind in ((True, "seen"), (False, "unseen")):
-        if results := [matchup.results for matchup in evaluation.matchups if matchup.seen == seen]:
-            before, after = (
-                np.mean([result[policy].sides[0].score_share for result in results])
-                for policy in ("untrained", "trained")
-            )
-            facts[f"Score share against {kind} opponents, before and after"] = f"{before:.0%} → {after:.0%}"
+    facts, kinds = {}, {_STRONG: "strong opponents", _SEEN: "seen sample bots", _UNSEEN: "unseen sample bots"}
+    for heading, matchups in _groups(evaluation).items():
+        before, after = (
+            np.mean([matchup.results[policy].sides[0].score_share for matchup in matchups])
+            for policy in ("untrained", "trained")
+        )
+        facts[f"Score share against {kinds[heading]}, untrained and trained"] = f"{before:.0%} → {after:.0%}"
+    facts["Rounds of training"] = f"{run.rounds:,}"
     won = np.mean([matchup.results["trained"].sides[0].win_rate for matchup in evaluation.matchups])
     return page.facts(facts | {"Rounds won after training": f"{won:.1%}"})
 
 
 def _learning(run: Run, evaluation: Evaluation) -> str:
     history = History(run.updates(), run.rounds)
+    blocks: list[str] = []
+    if gains := history.gain_curves():
+        blocks += [
+            page.paragraph(
+                "How much better than an even guess each predictor foretells the waves that it is fitted to: "
+                "the gun's of where its target will be, and the danger's of where its enemy aims."
+            ),
+            curve_panels({"Gain in log-likelihood": gains}, "gradient steps", "nats a wave"),
+        ]
     if not (names := list(history.opponents)):
-        return page.section("Learning", page.paragraph("This run has made no update yet."))
-    scripted = {matchup.opponent: matchup.results["scripted"].sides[0] for matchup in evaluation.matchups}
+        return page.section("Learning", *blocks or [page.paragraph("This run has made no update yet.")])
+    scripted = {
+        matchup.opponent: matchup.results["scripted"].sides[0]
+        for matchup in evaluation.matchups
+        if "scripted" in matchup.results and matchup.opponent != SELF
+    }
     panels = {"All opponents": history.learning_curves(None)} if len(names) > 1 else {}
     for name in names[:MAX_PANELS]:
         curves = panels[f"Against {name}"] = history.learning_curves(name)
         if name in scripted:
             ends, level = [0, run.rounds], [scripted[name].score_share] * 2
             curves.append(Curve("a scripted team's score share", ends, level, reference=True))
-    blocks = [
+    blocks += [
         page.paragraph("The rounds played in training. Score share is the team's part of all points scored."),
         curve_panels(panels, "rounds of training", "", percent=True, y_range=_share_range(panels)),
         _omission(len(names)),
@@ -101,22 +127,22 @@ def _evaluation(evaluation: Evaluation) -> str:
         return page.with_interval(result.estimate(0, measure), form)
 
     rows: list[Sequence[object]] = []
-    for seen, heading in _SEEN.items():
-        matchups = [matchup for matchup in evaluation.matchups if matchup.seen == seen]
-        rows += [page.Heading(heading)] if matchups else []
+    for heading, matchups in _groups(evaluation).items():
+        rows.append(page.Heading(heading))
         for matchup in matchups:
             trained = matchup.results["trained"]
-            share, *yardsticks = (cell(matchup.results[policy], "score_share") for policy in POLICIES)
-            others = cell(trained, "win_rate"), cell(trained, "bullet_damage", ".0f")
-            rows.append([matchup.opponent, page.strong(share), *yardsticks, *others])
-    columns = ["Opponent", *(f"Score share, {policy}" for policy in POLICIES), "Rounds won", "Bullet damage"]
+            share, *yardsticks = (cell(result, "score_share") for result in matchup.results.values())
+            others = cell(trained, "win_rate"), cell(trained, "bullet_damage", ".0f"), f"{matchup.rounds:,}"
+            name = _label(matchup) if matchup.strong else matchup.opponent
+            rows.append([name, page.strong(share), *yardsticks, *others])
+    shares = (f"Score share, {policy}" for policy in evaluation.policies)
     return page.section(
         "Evaluation",
         page.paragraph(
-            f"Fresh rounds, {evaluation.rounds:,} against each opponent, with 95% intervals in small print. "
+            "Fresh rounds, with 95% intervals in small print. "
             "Rounds won and bullet damage per round are the trained team's."
         ),
-        page.table(columns, rows),
+        page.table(["Opponent", *shares, "Rounds won", "Bullet damage", "Rounds"], rows),
     )
 
 
@@ -145,14 +171,16 @@ def _adaptation(adaptation: adapting.Adaptation) -> str:
     )
 
 
-def _replays(title: str, team_name: str, policy: Policy, evaluation: Evaluation) -> str:
+def _replays(title: str, team_name: str, policy: Driver, evaluation: Evaluation) -> str:
     size, conditions = evaluation.run.settings.team_size, evaluation.run.settings.conditions
     own, rounds = Side(f"{team_name} team", [[policy] * size]), []
-    for matchup in evaluation.matchups[:REPLAY_OPPONENTS]:
-        sides = [own, Side(matchup.opponent, [opposing_team(matchup.opponent, size)])]
-        recording = record_match(sides, conditions, rounds=1, max_turns=REPLAY_TURNS)
-        label = f"Against {matchup.opponent}{'' if matchup.seen else ' (unseen)'}"
-        rounds.append(recording["rounds"][0] | {"title": label})
+    for matchup in [one for one in evaluation.matchups if not one.in_real_game][:REPLAY_OPPONENTS]:
+        name = matchup.opponent
+        team = [evaluation.run.policy] * size if name == SELF else opposing_team(name, size)
+        recording = record_match([own, Side(name, [team])], conditions, rounds=1, max_turns=REPLAY_TURNS)
+        rounds.append(recording["rounds"][0] | {"title": f"Against {_label(matchup)}"})
+    if not rounds:
+        return ""
     note = (
         f"One round against each of up to {REPLAY_OPPONENTS} opponents, up to {REPLAY_TURNS:,} turns, "
         "from the same start before and after."

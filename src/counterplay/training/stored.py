@@ -37,10 +37,10 @@ def reading(path: Path, remedy: str) -> Iterator[None]:
         raise InputError(f"{path} is damaged ({error!s:.200}). {remedy}") from None
 
 
-def check_format(found: object, known: int, path: Path) -> None:
-    if found != known:
+def check_format(found: object, latest: int, path: Path) -> None:
+    if found not in range(1, latest + 1):
         raise InputError(
-            f"{path} has format {found!s:.20}, and this counterplay reads {known}. Upgrade counterplay."
+            f"{path} has format {found!s:.20}, and this release reads up to {latest}. Upgrade counterplay."
         )
 
 

@@ -10,14 +10,14 @@ from counterplay.core.errors import InputError, check_range
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
 from counterplay.core.whole_numbers import require_whole_or_none
-from counterplay.learn.tasks import Batch, Request
+from counterplay.learn.tasks import Batch, Parameters, Request
 from counterplay.tanks.brain.pilot.policy import Policy
 from counterplay.tanks.play import rounds, scoring
 from counterplay.tanks.play.arena import Arenas
 from counterplay.tanks.play.rewards import caution_for
+from counterplay.training.acting import spec_of
 from counterplay.training.opponents import expand_opponents, opposing_team
-from counterplay.training.run import spec_of
-from counterplay.training.settings import TrainSettings
+from counterplay.training.settings import SELF, TrainSettings
 
 MAX_LOG_BYTES = 16 * 2**30
 MAX_WEIGHTS = 5_000_000
@@ -42,11 +42,18 @@ class TankTasks:
         check_range("The number of weights that hidden_sizes gives", weights, 1, MAX_WEIGHTS)
         self._check_room(min(settings.episodes_per_update, settings.episodes))
         self.names = expand_opponents(opponents or settings.opponents, settings.team_size)
-        self.teams = {name: opposing_team(name, settings.team_size) for name in self.names}
         learners = [self.controls] * settings.team_size
-        self.templates = [Arenas([learners, team], settings.conditions) for team in self.teams.values()]
+        self.teams = {name: opposing_team(name, settings.team_size) for name in self.names if name != SELF}
+        self.templates = [
+            Arenas([learners, self.teams.get(name, learners)], settings.conditions) for name in self.names
+        ]
         for template in self.templates:
             template.records["team_spirit"] = settings.team_spirit
+
+    def field_snapshot(self, parameters: Parameters) -> None:
+        """From now on the task `self` is a team with these weights."""
+        team = [Policy(parameters, self.controls)] * self.settings.team_size
+        self.templates[self.names.index(SELF)].change_side(1, team)
 
     def _check_room(self, count: int) -> None:
         decisions = count * self.settings.team_size * (self.settings.turn_limit // self.controls.period + 1)
@@ -122,11 +129,18 @@ class TankTasks:
             episode=np.concatenate([np.tile(np.arange(*ends), size) for ends in itertools.pairwise(starts)]),
             statistics={
                 "success": (own + 1) / (own + theirs + 2) if by_share else tally[:, 0, scoring.PAPER_POINTS],
-                "score": own,
-                "opponent_score": theirs,
-                "paper_score": tally[:, 0, scoring.PAPER_POINTS],
-                "bullet_damage": tally[:, 0, scoring.BULLET_DAMAGE],
-                "won": tally[:, 0, scoring.WINS],
-                "turns": tally[:, 0, scoring.TURNS],
+                **round_statistics(tally),
             },
         )
+
+
+def round_statistics(tally: np.ndarray) -> dict[str, np.ndarray]:
+    """Of side 0, from a tally of [rounds, sides, columns]."""
+    return {
+        "score": tally[:, 0, scoring.POINTS],
+        "opponent_score": tally[:, 1, scoring.POINTS],
+        "paper_score": tally[:, 0, scoring.PAPER_POINTS],
+        "bullet_damage": tally[:, 0, scoring.BULLET_DAMAGE],
+        "won": tally[:, 0, scoring.WINS],
+        "turns": tally[:, 0, scoring.TURNS],
+    }

@@ -1,22 +1,38 @@
 """`counterplay.train`: training a tank team."""
 
+import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from counterplay.learn.settings import parse_settings
+from counterplay.core.errors import InputError, match_name
+from counterplay.core.threads import thread_count
+from counterplay.core.whole_numbers import require_whole_or_none
+from counterplay.learn.settings import METHODS, parse_settings
+from counterplay.training.fit_settings import RIPOSTE, FitSettings
 from counterplay.training.folder import RunFolder
-from counterplay.training.loop import Progress, train_tasks
-from counterplay.training.opponents import opponent_digests
-from counterplay.training.run import Run
-from counterplay.training.settings import GameSettings, TrainSettings
+from counterplay.training.loop import Progress, Trainer, train_in, train_tasks
+from counterplay.training.opponents import Opponent, expand_opponents, opponent_digests
+from counterplay.training.run import Run, untrained_parameters
+from counterplay.training.self_play import SelfPlay
+from counterplay.training.settings import (
+    SELF,
+    GameSettings,
+    MatchSettings,
+    RiposteSettings,
+    TrainSettings,
+    model_for,
+)
+from counterplay.training.sparring import VARIANTS, listing_digest, log_files
+from counterplay.training.starts import method_of, starting_parameters
 from counterplay.training.tank_tasks import TankTasks
 
 DEFAULT_FOLDER = "runs/team"
+_SPELLINGS = {"rounds": "episodes", "from": "start_from", "from_": "start_from"}
 
 
 def train(
-    settings: TrainSettings | None = None,
+    settings: TrainSettings | RiposteSettings | None = None,
     /,
     out: str | os.PathLike[str] = DEFAULT_FOLDER,
     *,
@@ -25,21 +41,100 @@ def train(
     progress: Callable[[Progress], object] | None = None,
     **changes: Any,
 ) -> Run:
-    """Trains a team in the folder `out`. The same call again resumes, and ends as an unbroken run would.
+    """Trains a team in the folder `out`. The same call again resumes, and more `rounds` train it on.
 
-    `changes` are fields of `TrainSettings`, such as `method`, `opponents`, `rounds` and `seed`.
+    `changes` are the flags of `counterplay train`, such as `method`, `opponents`, `rounds` and `start_from`.
     `keep_policies` keeps the policy at that many evenly spaced points of the run, or after the listed rounds.
     """
-    if "rounds" in changes:
-        changes["episodes"] = changes.pop("rounds")
-    chosen = parse_settings(
-        TrainSettings, (settings.model_dump(exclude_unset=True) if settings else {}) | changes
-    )
-    game = chosen.model_dump(mode="json", include=set(GameSettings.model_fields))
-    tasks = TankTasks(chosen, threads=threads)
-    folder = RunFolder(out)
-    stored = folder.description()["task_settings"] if folder.settings_path.is_file() else {}
-    if digests := opponent_digests(tasks.teams, stored.get("opponent_digests", {})):
-        game["opponent_digests"] = digests
-    train_tasks(tasks, chosen, out, task_settings=game, keep_policies=keep_policies, progress=progress)
+    require_whole_or_none(threads=threads)
+    given = settings.model_dump(exclude_unset=True) | {"method": settings.method} if settings else {}
+    chosen, folder = choose_settings(given | changes, out), RunFolder(out)
+    options = {"keep_policies": keep_policies, "progress": progress}
+    if isinstance(chosen, RiposteSettings):
+        _train_riposte(chosen, folder, thread_count(threads), options)
+    else:
+        tasks = TankTasks(chosen, threads=threads)
+        digests = opponent_digests(tasks.teams, _stored_digests(folder))
+        train_network(tasks, folder, chosen.start_from, digests, **options)
     return Run(out)
+
+
+def choose_settings(given: Mapping[str, Any], out: str | os.PathLike[str]) -> TrainSettings | RiposteSettings:
+    values = {_SPELLINGS.get(name, name): value for name, value in given.items()}
+    method = values.get("method")
+    method = _usual_method(values, RunFolder(out)) if method is None else method
+    method = match_name(method, [RIPOSTE, *METHODS], "method")
+    model = model_for(method)
+    others = TrainSettings if method == RIPOSTE else RiposteSettings
+    if foreign := [name for name in values if name in others.model_fields.keys() - model.model_fields.keys()]:
+        remedy = "choose another, such as --method ppo" if method == RIPOSTE else "use --method riposte"
+        raise InputError(f"The method {method} has no {' or '.join(foreign)}. Leave that out, or {remedy}.")
+    rounds = {"rounds": values.pop("episodes")} if "episodes" in values else {}
+    return parse_settings(model, values | rounds | {"method": method})
+
+
+def _usual_method(values: Mapping[str, Any], folder: RunFolder) -> str:
+    if folder.settings_path.is_file():
+        return folder.settings().method
+    if source := parse_settings(MatchSettings, {"start_from": values.get("start_from")}).start_from:
+        return method_of(source)
+    of_networks = TrainSettings.model_fields.keys() - RiposteSettings.model_fields.keys()
+    return "ppo" if of_networks & values.keys() else RIPOSTE
+
+
+def train_network(
+    tasks: TankTasks, folder: RunFolder, source: str | None, digests: Mapping[str, str], **options: Any
+) -> RunFolder:
+    """`source` is where the run to start from now is. `options` are those of `train_tasks`."""
+    settings = tasks.settings
+    return train_tasks(
+        tasks,
+        settings,
+        folder.path,
+        task_settings=_game(settings, GameSettings, digests),
+        start_from=None if folder.has_begun() else starting_parameters(settings, source),
+        wrap=functools.partial(SelfPlay, tasks) if SELF in tasks.names else None,
+        **options,
+    )
+
+
+def _train_riposte(
+    settings: RiposteSettings, folder: RunFolder, threads: int, options: Mapping[str, Any]
+) -> None:
+    opponents: dict[str, Opponent | None] = {}  # None for those that the league makes from the learner.
+    for name in expand_opponents(settings.opponents, settings.team_size):
+        if name == SELF:
+            opponents |= dict.fromkeys([SELF, *VARIANTS])
+        else:
+            opponents[name] = Opponent.named(name, settings.team_size)
+    logs = {given: log_files(given) for given in settings.logs}
+    digests = opponent_digests({name: one.team for name, one in opponents.items() if one}, {})
+    digests |= {f"the list of logs in {given}": listing_digest(files) for given, files in logs.items()}
+    begun = folder.has_begun()
+    initial = untrained_parameters(settings) if begun else starting_parameters(settings, settings.start_from)
+
+    def make_trainer() -> Trainer:
+        from counterplay.training.riposte_trainer import RiposteTrainer  # Loads JAX.
+
+        state = folder.checkpoint().state if begun else None
+        if state and state.episodes == settings.episodes and not (state.files or logs):
+            raise InputError(f"{folder.path} is finished and keeps no battles to fit to. Raise rounds too.")
+        files = list(dict.fromkeys(file for files in logs.values() for file in files))
+        return RiposteTrainer(settings, opponents, initial, files, folder.files_path, threads)
+
+    description = {
+        "settings": settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
+        "spec": None,
+        "task_names": list(opponents),
+        "task_settings": _game(settings, MatchSettings, digests),
+    }
+    train_in(folder, description, settings, make_trainer, **options)
+
+
+def _game(settings: MatchSettings, model: type[MatchSettings], digests: Mapping[str, str]) -> dict[str, Any]:
+    game = settings.model_dump(mode="json", include=set(model.model_fields))
+    return game | ({"opponent_digests": digests} if digests else {})
+
+
+def _stored_digests(folder: RunFolder) -> object:
+    return folder.settings_path.is_file() and folder.description()["task_settings"].get("opponent_digests")

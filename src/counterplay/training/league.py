@@ -1,0 +1,92 @@
+"""A league: standing opponents and snapshots of the learner, among which a bandit picks whom to play."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from counterplay import bandits
+from counterplay.learn.tasks import Parameters
+from counterplay.training.settings import SELF
+
+MOST_SNAPSHOTS = 6
+# EXP3.S then shares out a 200th of its weight at each pick, so that old results fade.
+_HORIZON = 500
+_SNAPSHOT = re.compile(rf"{SELF}@(\d+)")
+
+
+class League:
+    """The bandit is paid the opponent's share of the score, so it seeks out those that are hardest now.
+
+    A snapshot's name is `self@ROUNDS`. All of a league is in `arrays()`, which a checkpoint keeps.
+    """
+
+    def __init__(self, bandit: bandits.Bandit, snapshots: dict[str, Parameters]) -> None:
+        self._bandit, self.snapshots = bandit, snapshots
+
+    @classmethod
+    def of(cls, opponents: Sequence[str], parameters: Parameters, seed: int) -> "League":
+        """`self` among the opponents becomes the first snapshot."""
+        arms = [f"{SELF}@0" if name == SELF else name for name in opponents]
+        snapshots = {f"{SELF}@0": parameters} if SELF in opponents else {}
+        return cls(bandits.Exp3S(arms, _HORIZON, segments=1, seed=seed), snapshots)
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "League":
+        snapshots: dict[str, Parameters] = {}
+        for key in sorted(arrays.keys() - {"bandit"}):
+            snapshot, _, name = key.partition("/")
+            snapshots.setdefault(snapshot, {})[name] = arrays[key]
+        return cls(bandits.from_bytes(arrays["bandit"].tobytes()), snapshots)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        kept = {
+            f"{snapshot}/{name}": part[name] for snapshot, part in self.snapshots.items() for name in part
+        }
+        return kept | {"bandit": np.frombuffer(self._bandit.to_bytes(), np.uint8)}
+
+    def pick(self) -> bandits.Decision:
+        return self._bandit.choose()
+
+    def report(self, pick: bandits.Decision, own_score: float, their_score: float) -> None:
+        total = own_score + their_score
+        self._bandit.update(pick, their_score / total if total else 0.5)
+
+    def task_of(self, arm: object) -> str:
+        """In metrics, all snapshots are one opponent."""
+        return SELF if arm in self.snapshots else str(arm)
+
+    def chances(self) -> dict[str, float]:
+        return self._bandit.probabilities()
+
+    def add_snapshot(self, rounds: int, parameters: Parameters) -> None:
+        """A full pool loses the one whose neighbours are closest for its age, so that it spans the run."""
+        if not self.snapshots:
+            return
+        self.snapshots[f"{SELF}@{rounds}"] = parameters
+        self._bandit.add_arm(f"{SELF}@{rounds}")
+        if len(self.snapshots) > MOST_SNAPSHOTS:
+            times = np.sort([_rounds_of(name) for name in self.snapshots])
+            spare = times[1 + np.argmin((times[2:] - times[:-2]) / (rounds - times[1:-1]))]
+            self._bandit.remove_arm(f"{SELF}@{spare}")
+            del self.snapshots[f"{SELF}@{spare}"]
+
+    def fits(self, fresh: "League") -> bool:
+        """Whether this could have grown from `fresh`."""
+
+        def layouts(league: League) -> set[frozenset[object]]:
+            return {
+                frozenset((name, array.dtype, array.shape) for name, array in snapshot.items())
+                for snapshot in league.snapshots.values()
+            }
+
+        standing = set(fresh._bandit.arms) - fresh.snapshots.keys()
+        return (
+            set(self._bandit.arms) == standing | self.snapshots.keys()
+            and all(map(_SNAPSHOT.fullmatch, self.snapshots))
+            and layouts(self) == layouts(fresh)
+        )
+
+
+def _rounds_of(snapshot: str) -> int:
+    return int(snapshot.rpartition("@")[2])
