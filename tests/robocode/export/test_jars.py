@@ -26,7 +26,7 @@ def test_a_jar_is_what_the_rumble_expects(install, cli, tmp_path):
 
 
 def test_a_team_wins_in_the_stock_game(install, tmp_path):
-    counterplay.export("Surfer,Walls", "me.Pair", out=tmp_path / "robots")
+    counterplay.export("Surfer,Surfer", "me.Pair", out=tmp_path / "robots")
     (tmp_path / "robots" / "sample").symlink_to(install.robots / "sample")
     (tmp_path / "config").mkdir()
     (tmp_path / "config" / "robocode.properties").write_text("robocode.cpu.constant=10000000")
