@@ -73,6 +73,7 @@ def mapped(function: Any, shape: Any, values: Any) -> Any:
 
 def combined(function: Any, shape: Any, first: Any, second: Any) -> Any:
     """`shape` is whichever of the two is an array."""
+    assert np.size(first) <= len(shape) and np.size(second) <= len(shape)
     results = allocate(len(shape), function(item_or_whole(first, 0), item_or_whole(second, 0)))
     for index in range(len(shape)):
         results[index] = function(item_or_whole(first, index), item_or_whole(second, index))
@@ -105,6 +106,14 @@ def deviation(values: Any) -> float:
 
 def dot(first: Any, second: Any) -> Any:
     return total(first * second)
+
+
+def norm(values: Any) -> float:
+    return math.sqrt(dot(values, values))
+
+
+def clip(values: Any, lowest: float, highest: float) -> Any:
+    return np.minimum(np.maximum(values, lowest), highest)
 
 
 def _place_of_extreme(values: Any, beats: Any) -> int:
@@ -154,7 +163,7 @@ METHODS: dict[str, Callable[..., Any]] = {
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(np, name): function for name, function in METHODS.items() if hasattr(np, name)},
     **{sum: total, max: largest, min: smallest, any: some, all: every},
-    **{np.array: copy, np.count_nonzero: count_nonzero},
+    **{np.array: copy, np.count_nonzero: count_nonzero, np.linalg.norm: norm, np.clip: clip},
 }
 MAKERS: dict[Any, Callable[..., Any]] = {
     **{np.zeros: zeros, np.empty: zeros, np.ones: ones, np.full: full, np.arange: arange},

@@ -165,6 +165,8 @@ class Expressions:
         elif function in arrays.FUNCTIONS and is_array[:1] == [True]:
             return arrays.FUNCTIONS[function], arguments
         elif any(is_array) and (isinstance(function, np.ufunc) or function in (abs, *OPERATORS.values())):
+            if any(isinstance(getattr(argument.kind, "item", None), Array) for argument in arguments):
+                raise Untranslatable("a new array must be one row of numbers. Loop over the rows")
             arguments = tuple(map(self.body.held, arguments))
             loop = arrays.mapped if len(arguments) == 1 else arrays.combined
             return loop, (Value(Static(function)), arguments[is_array.index(True)], *arguments)

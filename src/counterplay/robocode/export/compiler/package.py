@@ -69,7 +69,7 @@ class Package:
 
     def constant(self, home: str, constant: Any, name: str = "") -> Value:
         """Of a module's global, which keeps its name if it has one in capitals."""
-        name = name if name.lstrip("_")[:1].isupper() else ""
+        name = re.sub(r"_k\d+$", "", name) if name.lstrip("_")[:1].isupper() else ""
         if isinstance(constant, bool | int | float | np.number | np.bool_):
             value = literal(constant)
             if not name:

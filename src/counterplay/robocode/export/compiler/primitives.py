@@ -56,6 +56,7 @@ _DOUBLE_FUNCTIONS = {
     np.rint: "Math.rint",
     np.sign: "Math.signum",
 }
+_NO_DIGITS = literal(0)
 _CONVERSIONS = {int: types.int64, bool: types.boolean} | {getattr(np, str(kind)): kind for kind in NUMBERS}
 
 
@@ -149,7 +150,9 @@ PRIMITIVES: dict[Any, Primitive] = {
     **dict.fromkeys([abs, np.abs], _absolute),
     **dict.fromkeys([math.radians, np.radians, np.deg2rad], functools.partial(_scaled, math.pi / 180)),
     **dict.fromkeys([math.degrees, np.degrees, np.rad2deg], functools.partial(_scaled, 180 / math.pi)),
-    np.fmod: _remainder,
+    **dict.fromkeys([np.fmod, math.fmod], _remainder),
+    np.square: lambda number: binary(operator.pow, number, literal(2)),
+    np.round: lambda number, digits=_NO_DIGITS: _round(number, digits),
     np.mod: functools.partial(binary, operator.mod),
     **dict.fromkeys([pow, np.power], functools.partial(binary, operator.pow)),
     **{function: functools.partial(binary, function) for function in BINARY_OPERATORS},

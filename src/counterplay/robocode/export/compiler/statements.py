@@ -180,7 +180,7 @@ class Function(Expressions):
             case _ if access.is_number(place) and re.search(r"(\]|\.\w+)$", place.code):
                 self.body.assign(place, value)
             case _:
-                raise Untranslatable(f"{describe(place.kind)} cannot be changed here. Use an array of `self`")
+                raise Untranslatable("a list cannot be changed. Use an array")
 
     def _unpack(self, targets: list[ast.expr], value: Value) -> None:
         if isinstance(value.kind, Array | Span):
@@ -219,6 +219,8 @@ class Function(Expressions):
         old = self.body.held(place) if lines else place
         self.body.lines += lines
         if isinstance(place.kind, Array | Span):
+            if _depth(operand.kind) > 1 and operand.kind != place.kind:
+                raise Untranslatable("these arrays may differ in shape. Loop over the rows")
             self.apply(arrays.update, Value(Static(function)), place, operand)
             return
         new = self.apply(function, old, operand)
