@@ -161,10 +161,10 @@ METHODS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 # Of an array, or of a list of numbers.
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    sum: total, max: largest, min: smallest, any: some, all: every,
+    np.array: copy, np.count_nonzero: count_nonzero, np.linalg.norm: norm, np.clip: clip,
     **{getattr(np, name): function for name, function in METHODS.items() if hasattr(np, name)},
-    **{sum: total, max: largest, min: smallest, any: some, all: every},
-    **{np.array: copy, np.count_nonzero: count_nonzero, np.linalg.norm: norm, np.clip: clip},
-}
+}  # fmt: skip
 MAKERS: dict[Any, Callable[..., Any]] = {
     **{np.zeros: zeros, np.empty: zeros, np.ones: ones, np.full: full, np.arange: arange},
 }
