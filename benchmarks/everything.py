@@ -21,6 +21,7 @@ Section = Literal[
     "moles",
     "outguesser",
     "engine",
+    "tournaments",
     "environments",
     "training",
     "ppo",
