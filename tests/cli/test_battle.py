@@ -141,3 +141,21 @@ def test_it_says_what_was_played_and_when_a_run_was_trained_for_something_else(c
     matched = ("--field", "1200x1200", "--rules", "paper", "--rounds", 1, "--json")
     result = json.loads(cli("battle", run, "Walls:2", *matched).out)
     assert (result["rules"], result["field"], result["remarks"]) == ("paper", "1200x1200", [])
+
+
+def test_an_older_games_rules_can_be_played():
+    old, new = (
+        counterplay.battle("RamFire", "SpinBot", rounds=5, game_version=one) for one in ("1.9.3.9", None)
+    )
+    assert old.to_json()["game_version"] == "1.9.3.9"
+    assert old.turns != new.turns
+
+
+def test_a_bot_run_as_plain_python_leaves_the_json_alone(cli, tmp_path):
+    bot = tmp_path / "talker.py"
+    bot.write_text(
+        "from counterplay.tanks.bots import Robot\n"
+        "class Talker(Robot):\n    async def run(self):\n        print('hello')\n"
+    )
+    outcome = cli("battle", bot, "Walls", "--rounds", 1, "--plain-python", "--json")
+    assert (json.loads(outcome.out)["rounds"], outcome.err) == (1, "hello\n")

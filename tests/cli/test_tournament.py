@@ -113,6 +113,12 @@ def test_the_interval_of_an_aps_covers_the_truth_19_times_in_20():
     )
 
 
+def test_a_namesake_is_not_taken_for_the_side_itself():
+    fire = counterplay.in_turns("Fire")
+    with pytest.raises(counterplay.InputError, match="Two different sides are called Walls"):
+        counterplay.tournament("Walls", against=[type(fire)("Walls", fire.teams), "Crazy"])
+
+
 def test_names_stay_text_on_the_page(tmp_path):
     side = counterplay.in_turns("Walls")
     counterplay.tournament(

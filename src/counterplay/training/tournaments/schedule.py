@@ -50,27 +50,14 @@ def schedule(
 
     They leave out the name of a side that plays `against`, so all such sides meet the same starts.
     """
-    for group in filter(None, (sides, against)):
-        [(name, count)] = Counter(side.name for side in group).most_common(1)
-        if count > 1:
-            raise InputError(f"{name} is entered {count} times. Enter each side once.")
-    pairings = len(sides) * len(against) or len(sides) * (len(sides) - 1) // 2
-    if pairings * battles > MAX_BATTLES:
-        raise InputError(f"A tournament holds at most {MAX_BATTLES:,} battles, not {pairings * battles:,}.")
-    everyone = itertools.combinations(sorted(sides, key=lambda side: side.name), 2)
-    pairs = (
-        [pair for pair in itertools.product(sides, against) if pair[0].name != pair[1].name]
-        if against
-        else [*everyone]
-    )
-    if not pairs or {side.name for side in sides} - {
-        side.name for pair in pairs for side in pair[: 1 if against else 2]
-    }:
-        raise InputError("Every side of a tournament needs an opponent other than itself.")
     check_range("The seed", seed, 0, 2**64 - 1)
-    for first, second in pairs:
-        check_sides([0] * len(first.teams[0]) + [1] * len(second.teams[0]))
-    digests = {side.name: _side_digest(side) for side in (*sides, *against)}
+    count = battles * (len(sides) * len(against) or len(sides) * (len(sides) - 1) // 2)
+    if count > MAX_BATTLES:
+        raise InputError(f"A tournament holds at most {MAX_BATTLES:,} battles, not {count:,}.")
+    pairs, digests = _pairs(sides, against), {side.name: _side_digest(side) for side in sides}
+    for side in against:
+        if digests.setdefault(side.name, digest := _side_digest(side)) != digest:
+            raise InputError(f"Two different sides are called {side.name}. Give one another name.")
     common = digest_of(terms, source_digest(match.__name__))
 
     def fixture(first: Side, second: Side, number: int) -> Fixture:
@@ -79,6 +66,23 @@ def schedule(
         return Fixture((first, second), own_seed, key)
 
     return [fixture(*pair, number) for number in range(battles) for pair in pairs]
+
+
+def _pairs(sides: Sequence[Side], against: Sequence[Side]) -> list[tuple[Side, Side]]:
+    for group in (sides, against):
+        for name, count in Counter(side.name for side in group).items():
+            if count > 1:
+                raise InputError(f"{name} is entered {count} times. Enter each side once.")
+    opponents = {side.name for side in against or sides}
+    if not sides or any(opponents == {side.name} for side in sides):
+        raise InputError("Every side of a tournament needs an opponent other than itself.")
+    if against:
+        pairs = [(side, other) for side in sides for other in against if side.name != other.name]
+    else:
+        pairs = [*itertools.combinations(sorted(sides, key=lambda side: side.name), 2)]
+    for first, second in pairs:
+        check_sides([0] * len(first.teams[0]) + [1] * len(second.teams[0]))
+    return pairs
 
 
 def _side_digest(side: Side) -> str:
