@@ -40,7 +40,7 @@ def test_a_gif_is_an_animation(tmp_path):
         ("a.mp4", "native", "must end in .html or .gif"),
         ("missing/a.html", "native", "does not exist"),
         ("folder.html", "native", "is a folder"),
-        ("a.html", "robocode", "Only the native engine"),
+        ("a.txt", "robocode", "must end in"),
     ],
 )
 def test_a_bad_replay_is_refused_before_any_round(tmp_path, name, engine, cause):
