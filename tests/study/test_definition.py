@@ -109,5 +109,5 @@ def test_a_bot_that_needs_more_than_travels_is_named_before_any_job(study_from, 
 
 def test_a_bot_with_a_mistake_is_named_before_any_job(study_from, tiny_file, tmp_path):
     (tmp_path / "bad.py").write_text(tiny_file.with_name("dodger.py").read_text().replace("drive", "fly"))
-    with pytest.raises(InputError, match="there is no self.fly"):
+    with pytest.raises(InputError, match=r"there is no self\.fly"):
         study_from("[evaluation]\nunseen = ['bad.py']" + ENTRY)

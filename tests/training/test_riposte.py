@@ -40,7 +40,7 @@ def logs(tmp_path_factory):
 def test_the_default_is_riposte_in_a_league_without_surfer(run, tmp_path):
     assert run.settings.method == "riposte" and run.rounds == 8
     assert [(update["episodes"], update["samples"]) for update in run.metrics()] == [
-        (2, 0), (4, 16), (6, 32), (8, 48), (8, 64),
+        (2, 0), (4, 40), (6, 80), (8, 120), (8, 160),
     ]  # fmt: skip
     league = run.metrics()[-2]["league"]["chances"]
     assert {"self@0", "self@4", "self, aiming head-on", "Walls"} <= league.keys()
@@ -78,7 +78,7 @@ def test_a_kill_at_any_update_changes_no_byte_on_any_number_of_threads(run, tmp_
 def test_a_finished_run_trains_on(run, tmp_path):
     out = shutil.copytree(run.path, tmp_path / "run")
     longer = counterplay.train(out=out, keep_policies=1, **LEAGUE | {"rounds": 10})
-    assert longer.metrics()[:5] == run.metrics() and longer.metrics()[-1]["samples"] == 80
+    assert longer.metrics()[:5] == run.metrics() and longer.metrics()[-1]["samples"] == 200
     assert not np.array_equal(longer.parameters["gun/first"], run.parameters["gun/first"])
     with pytest.raises(InputError, match="holds a run of the method riposte, not ppo"):
         counterplay.train(out=out, method="ppo")

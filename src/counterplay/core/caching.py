@@ -31,8 +31,25 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def read_checked(path: Path) -> bytes | None:
+    """None if the file is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return content if checksum == hashlib.sha256(content).digest() else None
+
+
+def write_checked(path: Path, content: bytes) -> None:
+    """A cache that is read-only or full only costs time."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, hashlib.sha256(content).digest() + content)
+
+
 class DiskCache(NullCache):
-    """One function's versions. Whatever cannot be read is compiled again, and what cannot be written, too."""
+    """One function's versions. Whatever cannot be read is compiled again."""
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:
         self._function, self._folder = function, folder
@@ -43,12 +60,7 @@ class DiskCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        try:
-            stored = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if checksum != hashlib.sha256(content).digest():
+        if not (content := read_checked(self._path(signature, context.codegen()))):
             return None
         saved_for, parts = pickle.loads(content)
         return CompileResult._rebuild(context, *parts) if saved_for == signature else None
@@ -56,11 +68,7 @@ class DiskCache(NullCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # Addresses, which hold in this process alone.
             return
-        content = dumps((signature, compiled._reduce()))
-        with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            path = self._path(signature, compiled.codegen)
-            write_atomically(path, hashlib.sha256(content).digest() + content)
+        write_checked(self._path(signature, compiled.codegen), dumps((signature, compiled._reduce())))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         function = self._function

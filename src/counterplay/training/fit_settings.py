@@ -9,14 +9,14 @@ from counterplay.learn.settings import Settings
 from counterplay.learn.state import State
 
 RIPOSTE = "riposte"
-STEPS_PER_ROUND = 8
+STEPS_PER_ROUND = 20
 
 
 class RiposteOptions(Settings):
     """Those that no other method has."""
 
     fit_steps: int | None = Field(None, ge=0, le=10**9)
-    """Riposte: gradient steps for each predictor, spread over the run. By default 8 for each round."""
+    """Riposte: gradient steps for each predictor, spread over the run. By default 20 for each round."""
     logs: tuple[str, ...] = Field((), max_length=100_000)
     """Riposte: kept .battle logs, or folders of them, to learn from as well."""
     effort: int = Field(8, ge=1, le=1000)

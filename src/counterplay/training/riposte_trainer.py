@@ -18,7 +18,7 @@ import numpy as np
 from counterplay.bandits import Decision
 from counterplay.core.errors import InputError
 from counterplay.core.threads import map_in_threads, stop_signal
-from counterplay.learn.device import refuse_after_fork
+from counterplay.learn.device import Lane, refuse_after_fork
 from counterplay.learn.state import State
 from counterplay.learn.tasks import DivergedError, Parameters
 from counterplay.learn.update import Played, mean_statistics, random_for
@@ -34,7 +34,7 @@ from counterplay.training.settings import SELF, RiposteSettings
 from counterplay.training.sparring import random_style
 from counterplay.training.tank_tasks import round_statistics
 
-MOST_STEPS_PER_UPDATE = 600
+MOST_STEPS_PER_UPDATE = 1500
 UPDATES_PER_SNAPSHOT = 2
 _WARM_UP_STEPS = 50
 _LAST_RATE_SHARE = 0.02
@@ -65,6 +65,7 @@ class RiposteTrainer:
         self._settings, self._opponents, self._initial = settings, opponents, initial
         self._folder, self._threads = folder, threads
         self._kept = [view for views in map_in_threads(_every_view, logs, threads) for view in views]
+        self._lanes = {name: Lane(number) for number, name in enumerate(PREDICTORS)}
         self._own: dict[str, Examples] = {}
         self._shapes = {name: Fit.of(network) for name, network in unflatten(initial).items()}
         if not settings.episodes and not any(
@@ -151,9 +152,10 @@ class RiposteTrainer:
                 break
             decay = max((1 + math.cos(math.pi * step / settings.steps)) / 2, _LAST_RATE_SHARE)
             rate = settings.learning_rate * min((step + 1) / _WARM_UP_STEPS, decay)
-            fit, gain = fit_step(fit, predictor, tasks, random, rate, size)
+            with self._lanes[predictor].entered():
+                fit, gain = fit_step(fit, predictor, tasks, random, rate, size)
             gains.append(gain)
-        return fit, float(np.mean(gains)) if gains else None
+        return jax.device_get(fit), float(np.mean(gains)) if gains else None
 
     def _play(self, state: State, league: League, number: int, pick: Decision, rounds: int) -> _Battle:
         settings, name = self._settings, str(pick.arm)
