@@ -4,7 +4,7 @@ import pytest
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.tanks.brain.pilot.policy import Controls
 from counterplay.tanks.brain.pilot.scripted import scripted_policy
-from counterplay.tanks.brain.pilot.state import NEVER
+from counterplay.tanks.brain.tracking import NEVER
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Arenas
 from counterplay.tanks.play.match import battle_seeds, play_match

@@ -12,8 +12,8 @@ TRACES = sorted((Path(__file__).parent / "data" / "traces").glob("*.json.gz"))
 BULLET_DUEL = next(path for path in TRACES if "bullet-duel" in path.name)
 
 
-def altered(tmp_path, change):
-    trace = json.loads(gzip.decompress(BULLET_DUEL.read_bytes()))
+def altered(tmp_path, change, original=BULLET_DUEL):
+    trace = json.loads(gzip.decompress(original.read_bytes()))
     outcome = change(trace)
     path = tmp_path / "altered.json.gz"
     path.write_bytes(gzip.compress(json.dumps(trace).encode()))
@@ -25,6 +25,23 @@ def test_the_engine_matches_every_turn(path):
     verdict = verify(path)
     assert verdict.mismatch is None
     assert verdict.turns > 100
+
+
+@pytest.mark.parametrize(
+    ("version", "turn"),
+    [("1.9.3.9", 72), ("1.9.4.1", 595), ("1.9.4.3 Beta", None)],
+    ids=["old rams", "old corners", "today's"],
+)
+def test_a_trace_is_replayed_by_the_rules_of_its_version(tmp_path, version, turn):
+    recent = next(path for path in TRACES if "1.10.3" in path.name)
+    mismatch = verify(altered(tmp_path, lambda trace: trace.update(game_version=version), recent)[0]).mismatch
+    assert (mismatch and mismatch.turn) == turn
+
+
+def test_a_trace_that_names_no_version_is_of_the_old_game(tmp_path):
+    rams = next(path for path in TRACES if "ram-duel" in path.name)
+    assert verify(altered(tmp_path, lambda trace: trace.pop("game_version"), rams)[0]).mismatch is None
+    assert verify(altered(tmp_path, lambda trace: trace.update(game_version="1.10.3"), rams)[0]).mismatch
 
 
 def nudge(key, *place):
@@ -79,6 +96,7 @@ def test_a_tiny_difference_is_named_with_its_turn(tmp_path, cli, change, quantit
         (lambda trace: trace["turns"][3]["state"].pop(), "one entry for each robot"),
         (lambda trace: trace["initial"][0].__setitem__(2, 1e9), "heading"),
         (lambda trace: trace.update(width=90_000), "width"),
+        (lambda trace: trace.update(game_version="newest"), "game_version"),
     ],
 )
 def test_a_malformed_trace_exits_2_with_the_cause(tmp_path, cli, change, cause):

@@ -3,6 +3,7 @@ import random
 import signal
 import threading
 import time
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -88,6 +89,12 @@ def test_what_cannot_be_compiled_is_run_and_named_once(lines, why, printed, tmp_
     assert capsys.readouterr().out.splitlines() == [printed] * 2
     (note,) = caplog.messages
     assert "runs as plain Python, which is slower: bot.py, line" in note and why in note
+
+
+def test_the_library_serves_a_users_bot_in_plain_python():
+    with forcing_plain_python():
+        robot = find_robot(str(Path(__file__).parents[3] / "examples/library_bot.py"))
+    assert counterplay.battle(robot, "SpinBot", rounds=2).sides[0].score_share > 0.7
 
 
 def test_plain_python_can_be_forced_on_users_bots(tmp_path, caplog):

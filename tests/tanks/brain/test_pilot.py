@@ -9,6 +9,7 @@ from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.brain.pilot import state
 from counterplay.tanks.brain.pilot.policy import Controls, Policy
 from counterplay.tanks.brain.pilot.scripted import scripted_policy
+from counterplay.tanks.brain.tracking import latest
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import REPORT, SCAN
@@ -55,12 +56,24 @@ def observations(stepper, turns, each_turn=lambda battle: None):
     return np.array(seen)
 
 
-def test_an_unscanned_enemy_leaves_no_mark():
+def test_an_enemy_out_of_range_leaves_no_mark():
     def view(enemy):
         return observations(staged([[STILL], [DUCK]], (1000, 1000, 0), enemy), 30)
 
     assert np.array_equal(view((2400, 1000, 0)), view((4000, 3000, 2)))
     assert not np.array_equal(view((2400, 1000, 0)), view((2000, 1000, 0)))
+
+
+def test_an_enemy_in_range_leaves_no_mark_until_the_radar_sweeps_it():
+    sweeping = fixed_policy("raw", 0, 0, 0, 0.2, -1)  # 9 degrees a turn, clockwise from north
+
+    def view(enemy):
+        return observations(staged([[sweeping], [DUCK]], (1000, 1000, 0), enemy), 40)
+
+    nobody = view((4000, 4000, 0))
+    for enemy, bearing in (((1300, 700, 1), 135), ((500, 1000, 2), 270)):
+        first_difference = np.flatnonzero((view(enemy) != nobody).any(axis=1))[0]
+        assert first_difference == bearing // 9
 
 
 def test_an_enemy_bullet_cannot_be_seen_until_it_hits():
@@ -76,11 +89,35 @@ def test_an_enemy_bullet_cannot_be_seen_until_it_hits():
     assert np.flatnonzero((at_us != away).any(axis=1))[0] == hit_turn
 
 
-def test_a_drop_in_energy_is_taken_for_a_shot():
-    stepper = staged([[STILL], [DUCK]], (1000, 1000, 0), (1000, 1600, 0))
-    observations(stepper, 40, lambda battle: battle.time == 30 and orders.order_shot(battle.tanks[1], 2.0))
+@pytest.mark.parametrize("power", [0.1, 2.0])
+def test_a_shot_starts_a_wave_where_a_moving_tank_fired_it(power):
+    stepper = staged([[STILL], [DUCK]], (1000, 1000, 0), (1000, 1600, 1))
+    enemy = stepper.arena.battle.tanks[1]
+    orders.order_drive(enemy, 1000.0)
+    observations(stepper, 30)
+    origin = enemy.x, enemy.y
+    orders.order_shot(enemy, power)
+    observations(stepper, 5)
     wave = stepper.arena.pilots[0].incoming[0]
-    assert (wave.time, wave.x, wave.y, wave.speed) == (30, 1000, 1600, 14)
+    assert (wave.time, wave.x, wave.y, wave.power) == pytest.approx((30, *origin, power))
+
+
+def test_a_crash_into_a_wall_is_not_taken_for_a_shot():
+    stepper = staged([[STILL], [BLIND]], (500, 500, 0), (400, 1000, 1.5 * math.pi))
+    stepper.arena.networks[1].layers = 0
+    enemy = stepper.arena.battle.tanks[1]
+    orders.order_drive(enemy, 1000.0)
+    observations(stepper, 60)
+    assert (enemy.energy, stepper.arena.pilots[0].incoming_count) == (97, 0)
+
+
+def test_a_pilot_that_joins_a_battle_late_still_finds_shots():
+    stepper = Stepper(Arenas([[DUCK], [find_robot("TrackFire")]], Conditions()), 0, 2)
+    stepper.begin_round()
+    stepper.arenas.change_side(0, [STILL])
+    stepper.begin_round()
+    observations(stepper, 100)
+    assert stepper.arena.pilots[0].incoming_count == stepper.arena.battle.bullets_fired > 2
 
 
 def test_a_teammates_scan_arrives_one_turn_later():
@@ -93,8 +130,8 @@ def test_a_teammates_scan_arrives_one_turn_later():
                 if event.other == 2:
                     first.setdefault((tank.number, event.kind), tank.time)
     assert first == {(1, SCAN): 3, (0, REPORT): 4}
-    contact = stepper.arena.pilots[0].contacts[2]
-    assert (contact.x, contact.y, contact.seen) == (3500, 2900, 11)
+    track = stepper.arena.pilots[0].picture.tracks[2]
+    assert (latest(track).x, latest(track).y, track.seen) == (3500, 2900, 11)
 
 
 def test_the_gun_holds_its_fire_while_a_teammate_is_in_the_way():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from counterplay.tanks.conformance.verify import _play_turn, _start
 from counterplay.tanks.engine import orders, rules, state
-from counterplay.tanks.engine.geometry import segment_meets_box
+from counterplay.tanks.engine.geometry import back_from_wall, segment_meets_box
 from counterplay.tanks.engine.setup import Conditions, configure
 from counterplay.tanks.engine.turn import place
 
@@ -72,6 +72,36 @@ def test_ten_tanks_firing_across_the_largest_field_lose_no_bullet(power):
         ended, most = ended + battle.ended_count, max(most, battle.bullet_count)
         assert battle.bullet_count + ended == battle.bullets_fired
     assert 250 < most <= rules.MAX_BULLETS
+
+
+def test_by_default_a_tank_backs_out_of_a_corner_as_in_todays_game():
+    battles, _, tanks = new_round([0, 1], Conditions())
+    heading = math.atan2(-3, -4)
+    place(tanks[0], 21.6, 19.6, heading % math.tau)
+    place(tanks[1], 400.0, 300.0, 0.0)
+    tanks[0].velocity, tanks[0].distance_left = 8.0, 100.0
+    _play_turn(battles)
+    # It drives to (16.8, 13.2). The bottom wall calls for the longer way back.
+    assert (tanks[0].x, tanks[0].y) == pytest.approx((20.4, 18))
+    assert back_from_wall(16.8, 13.2, heading, 800, 600) == pytest.approx((20.4, 18))
+    assert back_from_wall(30.0, 40.0, heading, 800, 600) == (30, 40)
+
+
+def test_bullets_that_meet_tell_each_owner_of_the_other():
+    battles, battle, tanks = new_round([0, 1], Conditions())
+    place(tanks[0], 100.0, 300.0, math.pi / 2)
+    place(tanks[1], 278.5, 184.5, 0.0)
+    tanks["heat"] = 0
+    orders.order_shot(tanks[0], 1.0)
+    orders.order_shot(tanks[1], 3.0)
+    battle.scripted, battle.script.bullet_serials[:2] = True, (0, 1)
+    while not tanks[0].event_count:
+        _play_turn(battles)
+    fields = ["kind", "other", "power", "x", "y", "heading", "velocity"]
+    first, second = (tank.events[fields][0].tolist() for tank in tanks)
+    # They cross halfway through their eleventh steps, and each is put back at the start of that step.
+    assert first == pytest.approx((state.BULLET_HIT_BULLET, 1, 1, 278.5, 294.5, 0, 11))
+    assert second == pytest.approx((state.BULLET_HIT_BULLET, 0, 3, 270, 300, math.pi / 2, 17))
 
 
 @pytest.mark.parametrize("seed", range(3))

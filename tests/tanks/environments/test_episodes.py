@@ -31,13 +31,13 @@ def play_round(env, seed=None):
 
 
 def test_replaying_a_training_battle_gives_its_observations_rewards_and_results():
-    env = parallel_env(opponents="SpinBot,Walls", field="600x600", turn_limit=500)
+    env = parallel_env(opponents="Surfer,Walls", field="600x600", turn_limit=500)
     options, pilot = env.battles.options, env.battles.controls
     # Random, but for aiming in bands: that draws on the stream which a compiled policy also uses.
     biases = np.zeros(pilot.output_size, np.float32)
     biases[sum(pilot.choices[:AIM]) :][FIRST_BAND:AIMS] = -1e4
     policy = Policy({"w0": np.zeros((pilot.observation_size, len(biases)), np.float32), "b0": biases}, pilot)
-    arenas = Arenas([[policy] * 2, [BOTS["SpinBot"], BOTS["Walls"]]], options.conditions)
+    arenas = Arenas([[policy] * 2, [BOTS["Surfer"], BOTS["Walls"]]], options.conditions)
     log = rounds.Log.with_room(2, 10, 501, pilot.observation_size)
     results = rounds.play_rounds(arenas, battle_seeds(7, 1), 10, 10, 500, log)
     assert 0 < results["truncated"].sum() < 20
@@ -59,7 +59,7 @@ def test_replaying_a_training_battle_gives_its_observations_rewards_and_results(
             if truncated.get(agent):
                 np.testing.assert_array_equal(observations[agent], log.final_observations[tank, number])
         assert next(iter(infos.values())) == {
-            "opponent": "SpinBot,Walls",
+            "opponent": "Surfer,Walls",
             "round": number,
             "turns": tally[0, scoring.TURNS],
             "won": tally[0, scoring.WINS],

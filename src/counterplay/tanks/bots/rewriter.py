@@ -125,7 +125,7 @@ class Rewriter(ast.NodeTransformer):
         if node.id in self.locals:
             return ast.Name(node.id + self.suffix, node.ctx)
         if node.id in self.outer:
-            return self._constant(self.outer[node.id])
+            return self._constant(self.outer[node.id], node.id)
         if node.id in _MAKERS_OF_TEXT:
             raise ValueError(f"`{node.id}` cannot be compiled.")
         if hasattr(builtins, node.id):
@@ -142,7 +142,7 @@ class Rewriter(ast.NodeTransformer):
         if (value := self._outer_value(node)) is not _NOT_CONSTANT:
             if isinstance(node.ctx, ast.Store):
                 raise ValueError(f"{ast.unparse(node)} is a constant. Only variables of `self` can change.")
-            return self._constant(value)
+            return self._constant(value, node.attr)
         if isinstance(node.value, ast.Name) and node.value.id == self.event_name:
             fields = ("time", *EVENT_FIELDS[self.function.__name__])
             if node.attr not in fields:
@@ -318,11 +318,11 @@ class Rewriter(ast.NodeTransformer):
             raise kind(f"there is no {ast.unparse(node)}.{suggestion(node.attr, dir(owner))}")
         return getattr(owner, node.attr)
 
-    def _constant(self, value: Any) -> ast.Name:
+    def _constant(self, value: Any, name: str = "constant") -> ast.Name:
         _refuse_generator(getattr(value, "__self__", value))
         if isinstance(value, dict | set):
             raise ValueError(f"a constant cannot be a {type(value).__name__}. Use a tuple or an array.")
-        name = self.translation.constant(value)
+        name = self.translation.constant(value, name)
         self.constants.append(self.translation.constants[name])
         return ast.Name(name, ast.Load())
 

@@ -62,8 +62,8 @@ class Translation:
             lines += [f"if routine == {number}:", textwrap.indent(code, "    ")]
         self._define("dispatch", "routine", "\n".join([*lines, f"return {runtime.FINISHED}"]))
 
-    def constant(self, value: Any) -> str:
-        name = f"constant_k{len(self.constants)}"
+    def constant(self, value: Any, name: str = "constant") -> str:
+        name = f"{name}_k{len(self.constants)}"
         self.constants[name] = np.array(value) if isinstance(value, list) else _of_one_type(value)
         return name
 

@@ -6,9 +6,18 @@ Bullets cannot be seen. A shot shows as a drop in energy that no hit, ram, wall 
 import math
 from typing import Annotated
 
-from counterplay.core.compiling import inlined, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.core.records import Record, Records
-from counterplay.tanks.brain.tracking import HISTORY, LONGEST_GAP, NEVER, Pose, Track, follow, latest
+from counterplay.tanks.brain.tracking import (
+    LEDGER_TURNS,
+    LONGEST_GAP,
+    NEVER,
+    BriefTrack,
+    Pose,
+    Track,
+    follow,
+    latest,
+)
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.rules import (
     COOLING_RATE,
@@ -22,6 +31,7 @@ from counterplay.tanks.engine.rules import (
     bullet_damage,
 )
 from counterplay.tanks.engine.state import Event, Tank
+from counterplay.tanks.engine.tank_sets import take_first, without
 
 USUAL_POWER = 1.9
 _IDLE_PENALTY = 0.1
@@ -32,6 +42,8 @@ class Picture(Record):
     """What one tank knows of the field. It keeps a track of itself too."""
 
     shooters: int  # bit i is set if a shot of tank i was found in this turn
+    living: int  # and here while it lives
+    known: int  # and here while it lives and has been seen lately
     cooling_rate: float
     idle: bool  # whether the inactivity penalty is being taken
     heat: float  # its own, a turn ago
@@ -40,29 +52,50 @@ class Picture(Record):
     tracks: Annotated[Records[Track], MAX_TANKS]
 
 
+class BriefPicture(Picture):
+    tracks: Annotated[Records[BriefTrack], MAX_TANKS]  # type: ignore[assignment]
+
+
 @kernel
 def observe(picture: Picture, tank: Tank) -> None:
     """Call on every turn, from time 0."""
     picture.shooters = 0
     if tank.time == 0:
         _start_round(picture, tank)
-    # The real game can skip a turn.
-    for time in range(max(picture.tracks[tank.number].seen + 1, tank.time - LONGEST_GAP), tank.time + 1):
-        for other in range(tank.tank_count):
-            picture.tracks[other].energy_changes[time & (HISTORY - 1)] = 0.0
-    crashed = False
+    elif picture.tracks[tank.number].seen < tank.time - 1:
+        _clear_skipped_turns(picture, tank)
+    now, known = tank.time & (LEDGER_TURNS - 1), 1 << tank.number
+    for other in range(tank.tank_count):
+        picture.tracks[other].energy_changes[now] = 0.0
+        known |= int(tank.time - picture.tracks[other].seen <= LONGEST_GAP) << other
+    picture.known = known
+    # Sets of places in the list of events.
+    scans, reports, incidents = 0, 0, 0
     for place in range(tank.event_count):
-        event = tank.events[place]
-        crashed |= event.kind == state.HIT_WALL
-        if event.kind != state.SCAN and event.kind != state.REPORT:
-            _account_for(picture, tank, event)
+        kind = tank.events[place].kind
+        scans |= int(kind == state.SCAN) << place
+        reports |= int(kind == state.REPORT) << place
+        incidents |= int((kind != state.SCAN) & (kind != state.REPORT)) << place
+    crashed = False
+    while incidents:
+        place, incidents = take_first(incidents)
+        crashed |= tank.events[place].kind == state.HIT_WALL
+        _account_for(picture, tank, tank.events[place])
     _note_self(picture, tank, crashed)
     # A teammate's report is a turn old, so it goes before this turn's scans.
-    for age in range(1, -1, -1):
-        for place in range(tank.event_count):
-            event = tank.events[place]
-            if event.kind == (state.REPORT if age == 1 else state.SCAN):
-                _sight(picture, tank, event, tank.time - age)
+    while reports:
+        place, reports = take_first(reports)
+        _sight(picture, tank, tank.events[place], tank.time - 1)
+    while scans:
+        place, scans = take_first(scans)
+        _sight(picture, tank, tank.events[place], tank.time)
+    picture.known &= picture.living
+
+
+@inlined
+def enemies_of(tank: Tank) -> int:
+    """A set of tanks, living or not."""
+    return without((1 << tank.tank_count) - 1 - tank.teammates, tank.number)
 
 
 @inlined
@@ -78,23 +111,37 @@ def reload_turns(power: float, cooling_rate: float) -> int:
 
 @kernel
 def _start_round(picture: Picture, tank: Tank) -> None:
-    if tank.round_number == 0:
+    keep_out_of_line()
+    is_fresh = tank.round_number == 0 or picture.cooling_rate == 0  # A line-up can field a tank late.
+    if is_fresh:
         picture.cooling_rate = COOLING_RATE
+    picture.living = (1 << tank.tank_count) - 1
     picture.idle, picture.heat = False, tank.heat
     for other in range(tank.tank_count):
         track = picture.tracks[other]
         track.alive, track.shots = True, 0
         track.seen = track.hit_at = track.fired = NEVER
         track.reloaded = math.ceil(START_HEAT / picture.cooling_rate - _ROUNDING) + 1
-        if tank.round_number == 0:
+        if is_fresh:
             track.power = USUAL_POWER
 
 
 @kernel
+def _clear_skipped_turns(picture: Picture, tank: Tank) -> None:
+    """The real game skips the turns of a robot that thinks too long."""
+    keep_out_of_line()
+    for time in range(max(picture.tracks[tank.number].seen + 1, tank.time - LONGEST_GAP), tank.time):
+        for other in range(tank.tank_count):
+            picture.tracks[other].energy_changes[time & (LEDGER_TURNS - 1)] = 0.0
+
+
+@kernel
 def _account_for(picture: Picture, tank: Tank, event: Event) -> None:
-    now = tank.time & (HISTORY - 1)
+    keep_out_of_line()
+    now = tank.time & (LEDGER_TURNS - 1)
     if event.kind == state.ROBOT_DEATH:
         picture.tracks[event.other].alive = False
+        picture.living = without(picture.living, event.other)
     elif event.kind == state.HIT_ROBOT:
         picture.tracks[tank.number].energy_changes[now] -= RAM_DAMAGE
         picture.tracks[event.other].energy_changes[now] -= RAM_DAMAGE
@@ -107,7 +154,7 @@ def _account_for(picture: Picture, tank: Tank, event: Event) -> None:
         victim.hit_at = tank.time
 
 
-@kernel
+@inlined
 def _note_self(picture: Picture, tank: Tank, crashed: bool) -> None:
     own = picture.tracks[tank.number]
     if tank.time == 1 and tank.round_number == 0 and tank.heat < picture.heat:
@@ -124,29 +171,41 @@ def _note_self(picture: Picture, tank: Tank, crashed: bool) -> None:
     follow(own, tank.time, tank.x, tank.y, tank.heading, tank.velocity, tank.energy)
 
 
-@kernel
+@inlined
 def _sight(picture: Picture, tank: Tank, event: Event, time: int) -> None:
     track = picture.tracks[event.other]
-    if time <= track.seen or event.other == tank.number:
+    if (time <= track.seen) | (event.other == tank.number):
         return
-    if time - track.seen <= LONGEST_GAP and time >= track.reloaded and is_enemy(tank, event.other):
+    may_have_fired = (time - track.seen <= LONGEST_GAP) & (time >= track.reloaded)
+    if may_have_fired & (tank.teammates >> event.other & 1 == 0):
         drop = _unexplained_drop(track, time, event.energy)
-        if picture.idle:
-            drop -= _IDLE_PENALTY * (time - track.seen)
-        if event.velocity == 0 and _touches_wall(tank, event.x, event.y):
-            drop -= _likeliest_crash(latest(track), drop, track.power)
-        # Only a tank's very last energy can make a weaker shot.
-        weakest = _ROUNDING if event.energy == 0 and not picture.idle else MIN_POWER - _ROUNDING
-        if weakest < drop < MAX_POWER + _ROUNDING:
-            _note_shot(picture, event.other, max(track.seen + 1, track.reloaded), drop)
+        if drop > _ROUNDING:
+            _explain_drop(picture, tank, event, time, drop)
     follow(track, time, event.x, event.y, event.heading, event.velocity, event.energy)
+    picture.known |= 1 << event.other
+
+
+@kernel
+def _explain_drop(picture: Picture, tank: Tank, event: Event, time: int, drop: float) -> None:
+    keep_out_of_line()
+    track = picture.tracks[event.other]
+    if picture.idle:
+        drop -= _IDLE_PENALTY * (time - track.seen)
+    if event.velocity == 0 and _touches_wall(tank, event.x, event.y):
+        drop -= _likeliest_crash(latest(track), drop, track.power)
+    # Only a tank's very last energy can make a weaker shot.
+    weakest = _ROUNDING if event.energy == 0 and not picture.idle else MIN_POWER - _ROUNDING
+    if weakest < drop < MAX_POWER + _ROUNDING:
+        _note_shot(picture, event.other, max(track.seen + 1, track.reloaded), drop)
 
 
 @inlined
 def _unexplained_drop(track: Track, time: int, energy: float) -> float:
-    drop = latest(track).energy - energy
-    for turn in range(track.seen + 1, time + 1):
-        drop += track.energy_changes[turn & (HISTORY - 1)]
+    drop = latest(track).energy - energy + track.energy_changes[time & (LEDGER_TURNS - 1)]
+    turn = track.seen + 1
+    while turn < time:
+        drop += track.energy_changes[turn & (LEDGER_TURNS - 1)]
+        turn += 1
     return drop
 
 

@@ -3,13 +3,14 @@
 import math
 
 from counterplay.core.compiling import inlined, kernel
-from counterplay.tanks.brain.ledger import Picture, is_enemy
+from counterplay.tanks.brain.ledger import Picture, enemies_of, is_enemy
 from counterplay.tanks.brain.tracking import expected_at, is_known, latest
 from counterplay.tanks.brain.waves import length
 from counterplay.tanks.engine.geometry import absolute_angle, direction_of, relative_angle, unit_vector
 from counterplay.tanks.engine.orders import order_radar
 from counterplay.tanks.engine.rules import BOX, RADAR_RATE
 from counterplay.tanks.engine.state import NOBODY, Tank
+from counterplay.tanks.engine.tank_sets import take_first
 
 _LOYALTY = 0.85
 _LOCK_OVERSHOOT = 0.35
@@ -54,27 +55,26 @@ def is_nearest_prey(picture: Picture, tank: Tank, enemy: int) -> bool:
     return True
 
 
-@kernel
+@inlined
 def turn_radar(picture: Picture, tank: Tank, target: int, watched: int) -> int:
     """Holds one enemy until news of another grows stale, and returns it. The radar must be free."""
-    known, missing, patience = 0, 0, 2
-    for other in range(tank.tank_count):
-        if is_known_enemy(picture, tank, other):
-            known += 1
-        elif picture.tracks[other].alive and is_enemy(tank, other):
-            missing += 1
-        elif picture.tracks[other].alive and other < tank.number:
-            patience = 6  # One of a pair waits longer, so that they settle on different enemies.
-    if target == NOBODY or (missing > 0 and tank.time % _SEARCH_PERIOD < _SEARCH_TURNS):
+    enemies = enemies_of(tank) & picture.living
+    known, missing = enemies & picture.known, enemies & ~picture.known
+    if target == NOBODY or (missing != 0 and tank.time % _SEARCH_PERIOD < _SEARCH_TURNS):
         order_radar(tank, 2 * RADAR_RATE)
         return watched
-    about_to_aim = 0 < tank.heat < 0.45 and tank.time - picture.tracks[target].seen > 1 and known < 3
-    if watched == NOBODY or about_to_aim or not is_known(picture.tracks[watched], tank.time):
+    all_but_one = known & (known - 1)
+    at_most_two = all_but_one & (all_but_one - 1) == 0
+    about_to_aim = (tank.heat > 0) & (tank.heat < 0.45) & (tank.time - picture.tracks[target].seen > 1)
+    if watched == NOBODY or (about_to_aim & at_most_two) or known >> watched & 1 == 0:
         watched = target
-    elif picture.tracks[watched].seen >= tank.time - 1:
-        oldest = tank.time - patience
-        for other in range(tank.tank_count):
-            if is_known_enemy(picture, tank, other) and picture.tracks[other].seen < oldest:
+    elif all_but_one != 0 and picture.tracks[watched].seen >= tank.time - 1:
+        # One of a pair waits longer, so that they settle on different enemies.
+        follows = tank.teammates & picture.living & ((1 << tank.number) - 1) != 0
+        oldest = tank.time - (6 if follows else 2)
+        while known:
+            other, known = take_first(known)
+            if picture.tracks[other].seen < oldest:
                 watched, oldest = other, picture.tracks[other].seen
     pose = latest(picture.tracks[watched])
     off = relative_angle(direction_of(pose.x - tank.x, pose.y - tank.y) - tank.radar_heading)

@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from counterplay.core.compiling import inlined, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.core.records import Floats, Record, Records
 from counterplay.tanks.engine.geometry import absolute_angle, relative_angle, unit_vector
 from counterplay.tanks.engine.rules import HALF_BOX, clamp
 from counterplay.tanks.engine.state import Tank
 
 NEVER = -10_000
-HISTORY = 64  # turns
+HISTORY, BRIEF_HISTORY, LEDGER_TURNS = 64, 16, 32  # the lengths of rings, so powers of 2
 # Across a longer gap between sightings, nothing is made of what lay between.
 LONGEST_GAP = 20
 
@@ -38,19 +38,25 @@ class Track(Record):
     fired: int  # the turn in which its last bullet first moved, or NEVER
     power: float  # of that bullet; kept from round to round
     reloaded: int  # the first turn in which another can leave
-    poses: Annotated[Records[Pose], HISTORY]  # a ring, by time
-    energy_changes: Annotated[Floats, HISTORY]  # those that events explain, likewise
+    energy_changes: Annotated[Floats, LEDGER_TURNS]  # those that events explain; a ring, by time
+    poses: Annotated[Records[Pose], HISTORY]  # likewise
+
+
+class BriefTrack(Track):
+    """For pilots, of which thousands may play at once. Every kernel takes either kind."""
+
+    poses: Annotated[Records[Pose], BRIEF_HISTORY]
 
 
 @inlined
 def pose_at(track: Track, time: int) -> Pose:
     """The pose at `time`, or the nearest that is held."""
-    return track.poses[max(min(time, track.seen), track.seen - HISTORY + 1) & (HISTORY - 1)]
+    return track.poses[max(min(time, track.seen), track.seen - len(track.poses) + 1) & (len(track.poses) - 1)]
 
 
 @inlined
 def latest(track: Track) -> Pose:
-    return track.poses[track.seen & (HISTORY - 1)]
+    return track.poses[track.seen & (len(track.poses) - 1)]
 
 
 @inlined
@@ -67,30 +73,55 @@ def expected_at(track: Track, time: int, tank: Tank) -> tuple[float, float]:
     return x, clamp(pose.y + way * pose.ahead_y, HALF_BOX, tank.field_height - HALF_BOX)
 
 
-@kernel
+@inlined
 def follow(
     track: Track, time: int, x: float, y: float, heading: float, velocity: float, energy: float
 ) -> None:
     """Notes a sighting later than the last, and fills in the turns between them."""
+    heading = absolute_angle(heading)
+    if time - track.seen > 1:
+        _fill_gap(track, time, x, y, heading, velocity, energy)
+    _add_pose(track, x, y, heading, velocity, energy)
+
+
+@kernel
+def _fill_gap(
+    track: Track, time: int, x: float, y: float, heading: float, velocity: float, energy: float
+) -> None:
+    keep_out_of_line()
     if time - track.seen > LONGEST_GAP:
-        for place in range(HISTORY):
+        ahead_x, ahead_y = unit_vector(heading)
+        for place in range(len(track.poses)):
             pose = track.poses[place]
             pose.x, pose.y, pose.heading, pose.velocity, pose.energy = x, y, heading, velocity, energy
-            pose.ahead_x, pose.ahead_y = unit_vector(absolute_angle(heading))
-            pose.turn_rate = pose.acceleration = 0.0
+            pose.ahead_x, pose.ahead_y, pose.turn_rate, pose.acceleration = ahead_x, ahead_y, 0.0, 0.0
             pose.travel = -1.0 if velocity < 0 else 1.0
             pose.reversed_at = pose.braked_at = pose.steady_since = time
-        track.seen = time
-    while track.seen < time:
-        before, left = latest(track), (time - track.seen - 1) / (time - track.seen)
-        track.seen += 1
-        pose, turned = latest(track), relative_angle(heading - before.heading)
-        pose.x, pose.y = x - left * (x - before.x), y - left * (y - before.y)
-        pose.heading, pose.turn_rate = absolute_angle(heading - left * turned), (1.0 - left) * turned
-        pose.ahead_x, pose.ahead_y = unit_vector(pose.heading)
-        pose.velocity, pose.energy = velocity - left * (velocity - before.velocity), energy
-        pose.acceleration = abs(pose.velocity) - abs(before.velocity)
-        pose.travel = 1.0 if pose.velocity > 1e-9 else -1.0 if pose.velocity < -1e-9 else before.travel
-        pose.reversed_at = before.reversed_at if pose.travel == before.travel else track.seen
-        pose.braked_at = track.seen if pose.acceleration < -1e-9 else before.braked_at
-        pose.steady_since = track.seen if abs(pose.velocity - before.velocity) > 1e-9 else before.steady_since
+        track.seen = time - 1
+    last, turns = latest(track), time - track.seen
+    way_x, way_y, gain = x - last.x, y - last.y, velocity - last.velocity
+    turned = relative_angle(heading - last.heading)
+    for turns_left in range(turns - 1, 0, -1):
+        left = turns_left / turns
+        between = absolute_angle(heading - left * turned)
+        _add_pose(track, x - left * way_x, y - left * way_y, between, velocity - left * gain, energy)
+
+
+@inlined
+def _add_pose(track: Track, x: float, y: float, heading: float, velocity: float, energy: float) -> None:
+    # All is read first, so that the choices below need no branches.
+    before, time = latest(track), track.seen + 1
+    was_heading, was_velocity, was_travel = before.heading, before.velocity, before.travel
+    reversed_at, braked_at, steady_since = before.reversed_at, before.braked_at, before.steady_since
+    acceleration = abs(velocity) - abs(was_velocity)
+    reverses = velocity * was_travel < -1e-9
+    track.seen = time
+    pose = track.poses[time & (len(track.poses) - 1)]
+    pose.x, pose.y, pose.heading, pose.velocity, pose.energy = x, y, heading, velocity, energy
+    pose.acceleration, pose.travel = acceleration, was_travel * (1 - 2 * reverses)
+    pose.reversed_at = time if reverses else reversed_at
+    pose.braked_at = time if acceleration < -1e-9 else braked_at
+    pose.steady_since = time if abs(velocity - was_velocity) > 1e-9 else steady_since
+    pose.ahead_x, pose.ahead_y = unit_vector(heading)
+    turned = heading - was_heading
+    pose.turn_rate = turned if abs(turned) < 1.0 else relative_angle(turned)

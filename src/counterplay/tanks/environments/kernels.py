@@ -67,7 +67,7 @@ def run_battles(
     """Begins a round in those of the battles `first` to `end` that want one, and may step the others.
 
     Returns how many rounds began or ended, or BAD_ACTION, having changed nothing, or BOT_FAILED.
-    `words` is `arenas` as rows of integers. A row of `templates` is such a row and then one of `memories`.
+    `words` is `arenas` as rows of integers. A row of `templates` is one of those, then one of `memories`.
     The last three are [battles, learners, ...].
     """
     plan, changes = plans[0], 0

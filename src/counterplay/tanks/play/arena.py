@@ -9,7 +9,7 @@ from counterplay.core.compiling import inlined, shared
 from counterplay.core.errors import InputError
 from counterplay.core.records import Floats32, Ints, Record, Records
 from counterplay.core.streams import random_bits
-from counterplay.tanks.bots.build import build
+from counterplay.tanks.bots.build import CompiledBot, build
 from counterplay.tanks.bots.callbacks import take_error
 from counterplay.tanks.bots.plain import Host, PlainBot
 from counterplay.tanks.bots.robot import Robot
@@ -72,6 +72,15 @@ class Arenas:
         if self.drivers[first : first + len(drivers)] != list(drivers):
             self.drivers[first : first + len(drivers)] = drivers
             self._install(range(first, first + len(drivers)))
+
+    def variables_of(self, number: int) -> np.ndarray:
+        """A live view, of length 1, of the variables of a compiled bot in the first arena."""
+        driver = self.drivers[number]
+        assert isinstance(driver, type)
+        bot = build(driver)
+        assert isinstance(bot, CompiledBot)
+        start = self._memory_offsets[number, driver]
+        return self.memory[0, start : start + bot.variables.itemsize].view(bot.variables)
 
     def play(self, entry: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a compiled `entry(records, memory, weights, *arguments)` that plays in the first arena."""

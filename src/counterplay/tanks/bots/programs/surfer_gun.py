@@ -1,24 +1,35 @@
 """Surfer's gun: it aims at the likeliest guess factor, or along a circle where that hits more often."""
 
+import math
+
 import numpy as np
 
-from counterplay.core.compiling import Record
 from counterplay.tanks.bots.programs.surfer_memory import (
     BINS,
     BINS_PER_FACTOR,
-    MEMORY,
-    WAVE,
     WIDEST_FACTOR,
+    Memory,
+    SurferWave,
     blur,
     launch,
     recall,
     remember,
 )
-from counterplay.tanks.bots.programs.surfer_radar import Watcher, expected_at
+from counterplay.tanks.bots.programs.surfer_radar import Watcher
 from counterplay.tanks.bots.robot import kept
-from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
+from counterplay.tanks.brain.targets import endangers_teammate
+from counterplay.tanks.brain.tracking import expected_at, is_known, latest
+from counterplay.tanks.brain.waves import (
+    gap_to,
+    guess_factor,
+    length,
+    start_wave,
+)
 from counterplay.tanks.engine import orders
-from counterplay.tanks.engine.geometry import direction_of, relative_angle, unit_vector
+from counterplay.tanks.engine.geometry import (
+    direction_of,
+    relative_angle,
+)
 from counterplay.tanks.engine.rules import (
     COOLING_RATE,
     GUN_RATE,
@@ -46,10 +57,10 @@ SCARCE_SHELLS_RANGE = 750.0
 
 
 class Gunner(Watcher):
-    own_waves = np.zeros(OWN_WAVES, WAVE)
+    own_waves = np.zeros(OWN_WAVES, SurferWave.dtype)
     waves_launched: int = 0
     last_launch: int = 0
-    sightings = kept(np.zeros(1, MEMORY))
+    sightings = kept(np.zeros(1, Memory.dtype))
     density = np.zeros(BINS)
     memory_hit_rate = kept(np.zeros(MAX_TANKS))
     circular_hit_rate = kept(np.full(MAX_TANKS, 0.15))
@@ -63,9 +74,9 @@ class Gunner(Watcher):
         self.aimed_power = 0.0
         if self.target == NOBODY:
             return
-        track = self.tracks[self.target]
+        track = self.track(self.target)
         x, y = tank.x + tank.velocity * tank.ahead_x, tank.y + tank.velocity * tank.ahead_y
-        heading = direction_of(track.x - x, track.y - y) + self.lead
+        heading = direction_of(latest(track).x - x, latest(track).y - y) + self.lead
         fresh = self.time - track.seen < (3 if self.enemies < 3 else 9)
         if fresh and self.heat <= COOLING_RATE and not fired and self.worth_a_shot():
             power = self.choose_power()
@@ -86,22 +97,24 @@ class Gunner(Watcher):
             power = MAX_POWER
         else:
             power = min(USUAL_POWER, self.energy * RESERVE_SHARE)
-        energy = self.tracks[self.target].energy
+        energy = latest(self.track(self.target)).energy
         to_kill = energy / 4 if energy <= 4 else (energy + 2) / 6
         return clamp(min(power, to_kill + 0.01, self.energy - MIN_POWER), MIN_POWER, MAX_POWER)
 
-    def new_wave(self, x: float, y: float, power: float) -> Record:
+    def new_wave(self, x: float, y: float, power: float) -> SurferWave:
         # A gun that holds its fire aims on every turn, and those waves take each other's place.
         self.waves_launched += self.time > self.last_launch + 1
         self.last_launch = self.time
         wave = self.own_waves[self.waves_launched % OWN_WAVES]
-        wave.enemy, wave.time, wave.damage = self.target, self.time + 1, 0.0
-        launch(wave, self.tank, x, y, bullet_speed(power), self.tracks[self.target])
+        track = self.track(self.target)
+        start_wave(wave, self.time + 1, x, y, power, latest(track))
+        wave.enemy, wave.damage = self.target, 0.0
+        launch(wave, self.tank, latest(track), track.seen)
         return wave
 
-    def aim(self, wave: Record) -> float:
+    def aim(self, wave: SurferWave) -> float:
         recall(self.sightings[0], wave, GUN_TOLERANCE, self.density)
-        half_width = HALF_BOX / (self.distance_to(wave.enemy) * abs(wave.reach) + 1.0)
+        half_width = HALF_BOX / (self.distance_to(wave.enemy) * wave.escape_angle + 1.0)
         blur(self.density, GUN_BLUR * half_width * BINS_PER_FACTOR)
         best = BINS // 2
         for place in range(BINS):
@@ -109,11 +122,11 @@ class Gunner(Watcher):
                 best = place
         wave.chosen, wave.damage = (best + 0.5) / BINS_PER_FACTOR - WIDEST_FACTOR, 1.0
         factor = wave.chosen
-        if self.tracks[wave.enemy].energy == 0:
+        if latest(self.track(wave.enemy)).energy == 0:
             factor = 0.0
         elif self.circular_hit_rate[wave.enemy] > self.memory_hit_rate[wave.enemy]:
             factor = wave.circular
-        self.lead = factor * wave.reach
+        self.lead = factor * wave.side * wave.escape_angle
         return wave.direct + self.lead
 
     def land_own_waves(self) -> None:
@@ -121,35 +134,22 @@ class Gunner(Watcher):
             wave = self.own_waves[index]
             if not wave.flying or wave.due > self.time:
                 continue
-            track = self.tracks[wave.enemy]
-            x, y = expected_at(track, self.time)
+            track = self.track(wave.enemy)
+            x, y = expected_at(track, self.time, self.tank)
             gap = gap_to(wave, self.time + 1, x, y)
             wave.due = self.time + int(gap / (wave.speed + TOP_SPEED))
-            wave.flying = gap > 0 and track.known
-            if gap > 0 or not track.known:
+            wave.flying = gap > 0 and is_known(track, self.time)
+            if gap > 0 or not is_known(track, self.time):
                 continue
             factor = guess_factor(wave, x, y)
             remember(self.sightings[0], wave, factor)
             if wave.damage > 0:
-                half_width = (HALF_BOX + 4) / (length(x - wave.x, y - wave.y) * abs(wave.reach) + 1.0)
+                half_width = (HALF_BOX + 4) / (length(x - wave.x, y - wave.y) * wave.escape_angle + 1.0)
                 _rate(self.memory_hit_rate, wave.enemy, abs(wave.chosen - factor) < half_width)
                 _rate(self.circular_hit_rate, wave.enemy, abs(wave.circular - factor) < half_width)
 
     def line_is_clear(self) -> bool:
-        """Whether no teammate is likely to drive into the shot."""
-        if self.tank.teammates == 0 or self.target == NOBODY:
-            return True
-        along_x, along_y = unit_vector(self.tank.gun_heading)
-        for other in range(self.tank.tank_count):
-            if self.tracks[other].known and self.is_teammate(other):
-                distance = self.distance_to(other)
-                flight = distance / bullet_speed(self.aimed_power)
-                x, y = expected_at(self.tracks[other], self.time + min(flight / 2, 10.0))
-                x, y = x - self.x, y - self.y
-                margin = 2 * HALF_BOX + (2 * flight if distance < self.distance_to(self.target) else 0.0)
-                if x * along_x + y * along_y > 0 and abs(x * along_y - y * along_x) < margin:
-                    return False
-        return True
+        return not endangers_teammate(self.picture[0], self.tank, bullet_speed(self.aimed_power), math.inf)
 
 
 def _rate(hit_rates: np.ndarray, enemy: int, hit: bool) -> None:

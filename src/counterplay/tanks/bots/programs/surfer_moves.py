@@ -4,13 +4,18 @@ Costs are in points of expected damage.
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from counterplay.core.records import record
+from counterplay.core.records import Floats, Record
 from counterplay.tanks.bots.programs.surfer_danger import ENEMY_WAVES, WaveReader
-from counterplay.tanks.bots.programs.surfer_radar import expected_at
-from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
+from counterplay.tanks.brain.tracking import expected_at, is_known, latest
+from counterplay.tanks.brain.waves import (
+    gap_to,
+    guess_factor,
+    length,
+)
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import (
     FULL_TURN,
@@ -23,17 +28,25 @@ from counterplay.tanks.engine.rules import HALF_BOX, RADAR_RANGE, TOP_SPEED, bod
 from counterplay.tanks.engine.state import NOBODY
 
 ROUTES, HORIZON = 24, 32
-# One array a quantity, so that all routes advance together in vector instructions.
-PLANS = record(
-    **dict.fromkeys(("goal_x", "goal_y", "ahead_x", "ahead_y", "velocity", "cost"), ("f8", ROUTES)),
-    x=("f8", (HORIZON, ROUTES)),
-    y=("f8", (HORIZON, ROUTES)),
-)
+
+
+class Plans(Record):
+    """One array a quantity, so that all routes advance together in vector instructions."""
+
+    goal_x: Annotated[Floats, ROUTES]
+    goal_y: Annotated[Floats, ROUTES]
+    ahead_x: Annotated[Floats, ROUTES]
+    ahead_y: Annotated[Floats, ROUTES]
+    velocity: Annotated[Floats, ROUTES]
+    cost: Annotated[Floats, ROUTES]
+    x: Annotated[Floats, HORIZON, ROUTES]
+    y: Annotated[Floats, HORIZON, ROUTES]
+
 
 WAVES_SURFED = 3
 WALL_MARGIN = 28.0
 LONGEST_ROUTE = 330.0
-SPREAD = 0.58
+ANGLE_JITTER = 0.58
 RETREAT_BIAS = 0.086
 LATER_WAVE_TURNS = 9.7
 CRASH_COST = 0.18
@@ -60,7 +73,7 @@ def steering(
 
 
 class Dodger(WaveReader):
-    plans = np.zeros(1, PLANS)
+    plans = np.zeros(1, Plans.dtype)
     goal_x = 0.0
     goal_y = 0.0
     next_plan: int = 0
@@ -105,12 +118,12 @@ class Dodger(WaveReader):
 
     def draw_goals(self) -> None:
         """The present goal, some across the target's line of fire, and some in any direction."""
-        plans, track = self.plans[0], self.tracks[self.target]
-        away = direction_of(self.x - track.x, self.y - track.y)
+        plans, enemy = self.plans[0], latest(self.track(self.target))
+        away = direction_of(self.x - enemy.x, self.y - enemy.y)
         plans.goal_x[0], plans.goal_y[0] = self.goal_x, self.goal_y
         for route in range(1, ROUTES):
             if route < ROUTES * 2 // 3:
-                angle = QUARTER_TURN - RETREAT_BIAS + SPREAD * (2 * self.random() - 1)
+                angle = QUARTER_TURN - RETREAT_BIAS + ANGLE_JITTER * (2 * self.random() - 1)
                 way = LONGEST_ROUTE * (route - self.random()) / (ROUTES * 2 // 3)
             else:
                 angle, way = FULL_TURN / 2 * self.random(), LONGEST_ROUTE * 0.8
@@ -181,16 +194,16 @@ class Dodger(WaveReader):
             gap_x, gap_y = x - wave.x, y - wave.y
             slide = abs((x - plans.x[step, route]) * gap_y - (y - plans.y[step, route]) * gap_x)
             angle = (HALF_BOX * (abs(gap_x) + abs(gap_y)) + slide) / (gap_x * gap_x + gap_y * gap_y + 1.0)
-            factor, half_width = guess_factor(wave, x, y), angle / abs(wave.reach)
+            factor, half_width = guess_factor(wave, x, y), angle / wave.escape_angle
             chance = self.danger_between(index, factor - half_width, factor + half_width)
             plans.cost[route] += weight * wave.damage * chance
 
     def cost_places(self, step: int) -> None:
         plans, width, height = self.plans[0], self.field_width, self.field_height
         for other in range(self.tank.tank_count):
-            if not self.tracks[other].known:
+            if other == self.tank.number or not is_known(self.track(other), self.time):
                 continue
-            other_x, other_y = expected_at(self.tracks[other], self.time + ANTICIPATION * step)
+            other_x, other_y = expected_at(self.track(other), self.time + int(ANTICIPATION * step), self.tank)
             near_cost = TEAMMATE_COST if self.is_teammate(other) else NEAR_COST
             far_cost = FAR_COST if other == self.target else 0.0
             nose_on_cost = NOSE_ON_COST if other == self.target else 0.0

@@ -5,20 +5,28 @@ import math
 from counterplay.core.compiling import inlined, keep_out_of_line, kernel, shared
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.brain.pilot import memory, state
+from counterplay.tanks.brain.pilot.aiming import aim_factor
 from counterplay.tanks.brain.pilot.observation import facing, nearest_known
-from counterplay.tanks.brain.pilot.state import NEVER, WAVES, Contact, Pilot
-from counterplay.tanks.brain.pilot.waves import aim_heading, length, start_wave
+from counterplay.tanks.brain.pilot.state import WAVES, Pilot
+from counterplay.tanks.brain.prediction import orders_toward
+from counterplay.tanks.brain.targets import distance_to, endangers_teammate, turn_radar
+from counterplay.tanks.brain.tracking import is_known, latest
+from counterplay.tanks.brain.waves import (
+    heading_of_factor,
+    length,
+    start_wave,
+)
 from counterplay.tanks.engine import orders, rules
-from counterplay.tanks.engine.geometry import PI, QUARTER_TURN, direction_of, relative_angle, unit_vector
+from counterplay.tanks.engine.geometry import (
+    direction_of,
+    relative_angle,
+)
 from counterplay.tanks.engine.rules import clamp
 from counterplay.tanks.engine.state import NOBODY, Tank
-from counterplay.tanks.engine.tank_sets import take_first
 
 _STRIDE = 120.0
 _WALL_MARGIN = 30.0
 _RAW_DRIVE = 20.0  # the distance at which a tank reaches top speed
-_RADAR_OVERSHOOT = 0.2
-_REFRESH_AFTER, _LOST_AFTER = 6, 16  # turns since a sighting
 _MOVE_TOWARD = tuple(math.cos(angle) for angle in state.MOVE_ANGLES)
 _MOVE_RIGHT = tuple(math.sin(angle) for angle in state.MOVE_ANGLES)
 
@@ -43,7 +51,7 @@ def act(pilot: Pilot, tank: Tank) -> None:
     pilot.aim, pilot.band_place = int(action[state.AIM]), random_uniform(pilot)
     pilot.power = state.POWERS[int(action[state.POWER])]
     if pilot.target != NOBODY and not _about_to_fire(pilot, tank):
-        target = pilot.contacts[pilot.target]
+        target = latest(pilot.picture.tracks[pilot.target])
         orders.order_gun(
             tank, relative_angle(direction_of(target.x - tank.x, target.y - tank.y) - tank.gun_heading)
         )
@@ -65,11 +73,9 @@ def _head_off(pilot: Pilot, tank: Tank, move: int) -> None:
         x = clamp(tank.x + scale * x, _WALL_MARGIN, tank.field_width - _WALL_MARGIN) - tank.x
         y = clamp(tank.y + scale * y, _WALL_MARGIN, tank.field_height - _WALL_MARGIN) - tank.y
         distance = length(x, y)
-    turn = relative_angle(direction_of(x, y) - tank.heading)
-    if abs(turn) > QUARTER_TURN:
-        turn, distance = turn - math.copysign(PI, turn), -distance
+    turn, drive = orders_toward(tank.heading, direction_of(x, y))
     orders.order_turn(tank, turn)
-    orders.order_drive(tank, distance)
+    orders.order_drive(tank, math.copysign(distance, drive))
 
 
 @inlined
@@ -82,66 +88,28 @@ def steer(pilot: Pilot, tank: Tank) -> None:
     """Call before every turn, after any `act`. Under tactical controls it runs the gun and the radar."""
     if pilot.controls != state.TACTICAL:
         return
-    if pilot.target == NOBODY or pilot.contacts[pilot.target].seen == NEVER:
+    if pilot.target == NOBODY or not pilot.picture.tracks[pilot.target].alive:
         pilot.target = nearest_known(pilot, tank, pilot.enemies)
-    has_target = pilot.target != NOBODY and tank.time - pilot.contacts[pilot.target].seen <= _LOST_AFTER
+    has_target = pilot.target != NOBODY and is_known(pilot.picture.tracks[pilot.target], tank.time)
     if has_target and _about_to_fire(pilot, tank):
         _run_gun(pilot, tank)
-    _run_radar(pilot, tank, has_target)
+    pilot.watched = turn_radar(pilot.picture, tank, pilot.target if has_target else NOBODY, pilot.watched)
 
 
 @kernel
 def _run_gun(pilot: Pilot, tank: Tank) -> None:
     keep_out_of_line()
     # A shot leaves before the gun turns, so it goes where the gun was aimed a turn earlier.
-    wave = pilot.outgoing[pilot.outgoing_count % WAVES]
-    lined_up = pilot.aimed_time == tank.time - 1 and abs(tank.gun_left) < 0.01
-    if lined_up and tank.heat == 0 and not _teammate_in_line(pilot, tank, pilot.contacts[wave.other]):
-        orders.order_shot(tank, (20.0 - wave.speed) / 3.0)
-        if pilot.remembers and pilot.contacts[wave.other].seen != NEVER:
+    picture, wave = pilot.picture, pilot.outgoing[pilot.outgoing_count % WAVES]
+    ready = tank.heat == 0 and pilot.aimed_time == tank.time - 1 and abs(tank.gun_left) < 0.01
+    if ready and not endangers_teammate(picture, tank, wave.speed, distance_to(picture, tank, wave.target)):
+        orders.order_shot(tank, wave.power)
+        if pilot.remembers and picture.tracks[wave.target].alive:
             memory.note_own_shot(pilot, tank)
         return
-    target = pilot.contacts[pilot.target]
-    ahead_x, ahead_y = unit_vector(tank.heading)
-    speed = rules.bullet_speed(min(pilot.power, tank.energy - 0.1))
-    wave.time, wave.other = tank.time + 1, pilot.target
-    start_wave(
-        wave, tank.x + tank.velocity * ahead_x, tank.y + tank.velocity * ahead_y, speed, target, target.travel
-    )
-    heading = aim_heading(wave, tank, target, pilot.aim, pilot.band_place)
+    target, own = picture.tracks[pilot.target], latest(picture.tracks[tank.number])
+    x, y = own.x + own.velocity * own.ahead_x, own.y + own.velocity * own.ahead_y
+    start_wave(wave, tank.time + 1, x, y, min(pilot.power, tank.energy - 0.1), latest(target))
+    wave.target, pilot.aimed_time = pilot.target, tank.time
+    heading = heading_of_factor(wave, aim_factor(wave, tank, target, pilot.aim, pilot.band_place))
     orders.order_gun(tank, relative_angle(heading - tank.gun_heading))
-    pilot.aimed_time = tank.time
-
-
-@inlined
-def _teammate_in_line(pilot: Pilot, tank: Tank, target: Contact) -> bool:
-    gun_x, gun_y = unit_vector(tank.gun_heading)
-    shot_range = length(target.x - tank.x, target.y - tank.y)
-    mates = tank.teammates
-    while mates:
-        index, mates = take_first(mates)
-        mate = pilot.contacts[index]
-        if mate.seen != NEVER:
-            x, y = mate.x - tank.x, mate.y - tank.y
-            if 0 < x * gun_x + y * gun_y < shot_range and abs(x * gun_y - y * gun_x) < rules.BOX:
-                return True
-    return False
-
-
-@inlined
-def _run_radar(pilot: Pilot, tank: Tank, has_target: bool) -> None:
-    """Holds the target, leaving it between shots for whichever enemy has gone unseen longest."""
-    watched, oldest = pilot.target, tank.time - _REFRESH_AFTER
-    if not (has_target and 0 < tank.heat < 0.45):
-        enemies = pilot.enemies
-        while enemies:
-            index, enemies = take_first(enemies)
-            if pilot.contacts[index].seen < oldest:
-                watched, oldest = index, pilot.contacts[index].seen
-    if watched == NOBODY or tank.time - pilot.contacts[watched].seen > _LOST_AFTER:
-        tank.radar_left = pilot.radar_spin * QUARTER_TURN
-        return
-    contact = pilot.contacts[watched]
-    turn = relative_angle(direction_of(contact.x - tank.x, contact.y - tank.y) - tank.radar_heading)
-    pilot.radar_spin = math.copysign(1.0, turn)
-    tank.radar_left = turn + pilot.radar_spin * _RADAR_OVERSHOOT

@@ -6,20 +6,27 @@ from counterplay.core.compiling import inlined, keep_out_of_line, kernel, shared
 from counterplay.tanks.brain.pilot import memory
 from counterplay.tanks.brain.pilot.state import (
     FEATURE_LIMIT,
-    NEVER,
     SIZE_WITH_MEMORY,
     WAVES,
-    Contact,
     EnemyView,
     MateView,
     OwnView,
     Pilot,
     View,
-    Wave,
     WaveView,
 )
-from counterplay.tanks.brain.pilot.waves import gap_to, guess_factor, length
-from counterplay.tanks.engine.geometry import absolute_angle, direction_of, unit_vector
+from counterplay.tanks.brain.tracking import NEVER, Pose, Track, latest
+from counterplay.tanks.brain.waves import (
+    Wave,
+    gap_to,
+    guess_factor,
+    length,
+)
+from counterplay.tanks.engine.geometry import (
+    absolute_angle,
+    direction_of,
+    unit_vector,
+)
 from counterplay.tanks.engine.rules import HALF_BOX, PAPER_SHELLS, START_ENERGY, TOP_SPEED, clamp
 from counterplay.tanks.engine.state import NOBODY, Tank
 from counterplay.tanks.engine.tank_sets import take_first
@@ -37,9 +44,9 @@ def nearest_known(pilot: Pilot, tank: Tank, among: int) -> int:
     nearest, least = NOBODY, math.inf
     while among:
         index, among = take_first(among)
-        contact = pilot.contacts[index]
-        square = (contact.x - tank.x) ** 2 + (contact.y - tank.y) ** 2
-        if (tank.time - contact.seen < _FORGOTTEN_AFTER) & (square < least):
+        track = pilot.picture.tracks[index]
+        square = (latest(track).x - tank.x) ** 2 + (latest(track).y - tank.y) ** 2
+        if track.alive & (tank.time - track.seen < _FORGOTTEN_AFTER) & (square < least):
             nearest, least = index, square
     return nearest
 
@@ -50,7 +57,8 @@ def facing(pilot: Pilot, tank: Tank) -> Vector:
     if pilot.nearest[0] == NOBODY:
         x, y = _patrol_point(tank)
     else:
-        x, y = pilot.contacts[pilot.nearest[0]].x, pilot.contacts[pilot.nearest[0]].y
+        enemy = latest(pilot.picture.tracks[pilot.nearest[0]])
+        x, y = enemy.x, enemy.y
     x, y = x - tank.x, y - tank.y
     distance = length(x, y)
     return (x / distance, y / distance) if distance > 0 else (0.0, 1.0)
@@ -62,8 +70,8 @@ def _patrol_point(tank: Tank) -> Vector:
     half_width, half_height = tank.field_width / 2, tank.field_height / 2
     around = direction_of(tank.x / half_width - 1, tank.y / half_height - 1)
     x, y = unit_vector(absolute_angle(around + (0.5 if tank.side % 2 else -0.5)))
-    reach_x, reach_y = max(half_width - _PATROL_MARGIN, 0.0), max(half_height - _PATROL_MARGIN, 0.0)
-    return half_width + x * reach_x, half_height + y * reach_y
+    radius_x, radius_y = max(half_width - _PATROL_MARGIN, 0.0), max(half_height - _PATROL_MARGIN, 0.0)
+    return half_width + x * radius_x, half_height + y * radius_y
 
 
 @inlined
@@ -90,11 +98,11 @@ def observe(pilot: Pilot, tank: Tank) -> None:
     _view_self(view.own, pilot, tank, front)
     for slot in range(2):
         if pilot.nearest[slot] != NOBODY:
-            _view_enemy(view.enemies[slot], pilot.contacts[pilot.nearest[slot]], tank, front)
+            _view_enemy(view.enemies[slot], pilot.picture.tracks[pilot.nearest[slot]], tank, front)
             view.enemies[slot].is_target = pilot.nearest[slot] == pilot.target
     mate = nearest_known(pilot, tank, tank.teammates)
     if mate != NOBODY:
-        _view_mate(view.mate, pilot, pilot.contacts[mate], tank, front)
+        _view_mate(view.mate, pilot, latest(pilot.picture.tracks[mate]), tank, front)
     _view_waves(view, pilot, tank)
     if pilot.remembers and first != NOBODY:
         memory.recall(view.memory, pilot.profiles[first])
@@ -110,7 +118,7 @@ def _view_self(view: OwnView, pilot: Pilot, tank: Tank, front: Vector) -> None:
     for index in range(tank.tank_count):
         view.enemies += 0.5 * (pilot.enemies >> index & 1)
     view.enemies = min(view.enemies, 1.0)
-    view.was_hit = max(1.0 - (tank.time - pilot.hit_time) / 32, 0.0)
+    view.was_hit = max(1.0 - (tank.time - pilot.picture.tracks[tank.number].hit_at) / 32, 0.0)
     view.body_toward, view.body_right = _along(front, *unit_vector(tank.heading))
     view.gun_toward, view.gun_right = _along(front, *unit_vector(tank.gun_heading))
     view.radar_toward, view.radar_right = _along(front, *unit_vector(tank.radar_heading))
@@ -131,38 +139,37 @@ def _room(tank: Tank, x: float, y: float) -> float:
 
 
 @inlined
-def _view_place(
-    view: EnemyView | MateView, contact: Contact, tank: Tank, front: Vector
-) -> tuple[float, Vector]:
-    """Returns the contact's distance and the unit vector toward it."""
-    x, y = contact.x - tank.x, contact.y - tank.y
+def _view_place(view: EnemyView | MateView, pose: Pose, tank: Tank, front: Vector) -> tuple[float, Vector]:
+    """Returns its distance and the unit vector toward it."""
+    x, y = pose.x - tank.x, pose.y - tank.y
     distance = length(x, y) + 1e-9
-    view.known, view.energy, view.distance = 1.0, _energy(contact.energy), min(distance / 500, 3.0)
+    view.known, view.energy, view.distance = 1.0, _energy(pose.energy), min(distance / 500, 3.0)
     view.toward, view.right = _along(front, x / distance, y / distance)
     return distance, (x / distance, y / distance)
 
 
 @inlined
-def _view_enemy(view: EnemyView, contact: Contact, tank: Tank, front: Vector) -> None:
-    distance, line = _view_place(view, contact, tank, front)
+def _view_enemy(view: EnemyView, track: Track, tank: Tank, front: Vector) -> None:
+    pose = latest(track)
+    distance, line = _view_place(view, pose, tank, front)
     view.closeness = 200 / (distance + 64)
-    view.staleness = min((tank.time - contact.seen) / 16, 2.0)
-    receding, crossing = _along(line, *unit_vector(contact.heading))
-    view.receding = receding * contact.velocity / TOP_SPEED
-    view.crossing = crossing * contact.velocity / TOP_SPEED
-    view.speed, view.turning = abs(contact.velocity) / TOP_SPEED, 10 * abs(contact.turn_rate)
-    view.acceleration = contact.acceleration
-    view.since_shot = min((tank.time - contact.shot_time) / 32, 1.5)
-    view.shots = min(contact.shots / PAPER_SHELLS, 1.0)
-    to_wall = min(contact.x, contact.y, tank.field_width - contact.x, tank.field_height - contact.y)
+    view.staleness = min((tank.time - track.seen) / 16, 2.0)
+    receding, crossing = _along(line, pose.ahead_x, pose.ahead_y)
+    view.receding = receding * pose.velocity / TOP_SPEED
+    view.crossing = crossing * pose.velocity / TOP_SPEED
+    view.speed, view.turning = abs(pose.velocity) / TOP_SPEED, 10 * abs(pose.turn_rate)
+    view.acceleration = clamp(pose.acceleration, -2.0, 2.0)
+    view.since_shot = min((tank.time - track.fired + 1) / 32, 1.5)
+    view.shots = min(track.shots / PAPER_SHELLS, 1.0)
+    to_wall = min(pose.x, pose.y, tank.field_width - pose.x, tank.field_height - pose.y)
     view.room = min(to_wall / 200, 1.0)
 
 
 @inlined
-def _view_mate(view: MateView, pilot: Pilot, mate: Contact, tank: Tank, front: Vector) -> None:
+def _view_mate(view: MateView, pilot: Pilot, mate: Pose, tank: Tank, front: Vector) -> None:
     _view_place(view, mate, tank, front)
     if pilot.nearest[0] != NOBODY:
-        enemy = pilot.contacts[pilot.nearest[0]]
+        enemy = latest(pilot.picture.tracks[pilot.nearest[0]])
         view.enemy_distance = min(length(enemy.x - mate.x, enemy.y - mate.y) / 500, 3.0)
 
 
@@ -184,7 +191,7 @@ def _view_waves(view: View, pilot: Pilot, tank: Tank) -> None:
         wave = pilot.incoming[first]
         _view_wave(view.waves[0], wave, tank, first_turns)
         if pilot.remembers:
-            memory.recall_danger(view.memory, pilot.profiles[wave.other], wave, tank)
+            memory.recall_danger(view.memory, pilot.profiles[wave.shooter], wave, tank)
     if second != NOBODY:
         _view_wave(view.waves[1], pilot.incoming[second], tank, second_turns)
 
@@ -192,6 +199,6 @@ def _view_waves(view: View, pilot: Pilot, tank: Tank) -> None:
 @inlined
 def _view_wave(view: WaveView, wave: Wave, tank: Tank, turns: float) -> None:
     view.urgency = 16 / (turns + 8)
-    view.lead_side = -math.copysign(1.0, wave.reach)
+    view.lead_side = -wave.side
     view.offset = clamp(3 * guess_factor(wave, tank.x, tank.y) * view.lead_side, -2.0, 2.0)
-    view.power = (20.0 - wave.speed) / 9
+    view.power = wave.power / 3

@@ -5,6 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from counterplay.core.records import RECORD_CLASSES, Float32, Floats, Floats32, Ints, Record, Records, UInt64
+from counterplay.tanks.brain.ledger import BriefPicture
+from counterplay.tanks.brain.waves import Wave
 from counterplay.tanks.engine.rules import MAX_TANKS
 
 NO_PILOT, TACTICAL, RAW = 0, 1, 2
@@ -23,28 +25,13 @@ TACTICAL_CHOICES = (STOP + 1, 2, AIMS, len(POWERS))
 DRIVE, TURN, GUN, RADAR, FIRE = range(5)
 RAW_ORDERS = 5
 
-NEVER = -10_000
 WAVES = 8
 DANGER_BINS = 9
 
 
-class Contact(Record):
-    seen: int  # the time of the latest sighting; NEVER if there is none, or the tank is dead
-    x: float
-    y: float
-    heading: float
-    velocity: float
-    energy: float
-    turn_rate: float
-    acceleration: float
-    travel: float  # the sign of its last non-zero velocity
-    energy_time: int
-    shot_time: int
-    shots: int  # noticed in this round
-
-
 # Running means about one enemy, kept for the whole battle.
 class Profile(Record):
+    seen: int  # the latest sighting that is counted in them
     sightings: float
     speed: float
     turning: float
@@ -55,21 +42,15 @@ class Profile(Record):
     hit_factor: float
     aims_tried: float
     aim_success: Annotated[Floats, AIMS]  # how often each way of aiming would have hit it
-    danger: Annotated[Floats, DANGER_BINS]  # where in our reach its bullets have hit us
+    danger: Annotated[Floats, DANGER_BINS]  # the guess factors at which its bullets have hit us
 
 
-# A bullet of unknown heading: a circle that grows from where it was fired.
-class Wave(Record):
-    time: int  # when its radius was 0; NEVER once it is spent
-    other: int
-    x: float
-    y: float
-    speed: float
-    direct: float  # the heading straight at its target, when fired
-    reach: float  # the largest angle by which the target can leave that line, signed by its travel
-    aims: Annotated[Floats, FIRST_BAND]  # own waves only, like the guess factors that the bands span
-    least: float
-    most: float
+class AimedWave(Wave):
+    """The wave of an own shot, with the guess factors at which each way of aiming would have sent it."""
+
+    aims: Annotated[Floats, FIRST_BAND]
+    bands_start: float
+    bands_end: float
 
 
 # "Toward" and "right" are as seen when facing the nearest enemy. docs/tanks.md explains each.
@@ -179,7 +160,6 @@ class Pilot(Record):
     stream: UInt64
     next_decision: int
     enemies: int  # bit i is set while tank i is a living enemy
-    hit_time: int
     nearest: Annotated[Ints, 2]  # the enemies in the last observation
     action: Annotated[Floats, RAW_ORDERS]
     log_probability: float  # of that action, if its own network drew it
@@ -188,12 +168,12 @@ class Pilot(Record):
     aim: int
     band_place: float
     aimed_time: int
-    radar_spin: float
+    watched: int  # by the radar
     incoming_count: int
     outgoing_count: int
     outgoing_resolved: int
     observation: Observation
-    contacts: Annotated[Records[Contact], MAX_TANKS]
-    incoming: Annotated[Records[Wave], WAVES]
-    outgoing: Annotated[Records[Wave], WAVES]
+    incoming: Annotated[Records[Wave], WAVES]  # a spent one's time is NEVER
+    outgoing: Annotated[Records[AimedWave], WAVES]
     profiles: Annotated[Records[Profile], MAX_TANKS]
+    picture: BriefPicture
