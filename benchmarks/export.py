@@ -41,7 +41,8 @@ def main(
         real = counterplay.tournament(jar, **options, **shared).standings[0]
     ours = counterplay.tournament(side, battles=our_battles, game_version=find_install().version, **shared)
     for place, result in (("Real game", real), ("Our engine", ours.standings[0])):
-        print(f"{place}: {result.aps:.1f}% of the score over {result.rounds} rounds, {result.interval}")
+        interval = " (95% interval {:.1f} to {:.1f})".format(*result.interval) if result.interval else ""
+        print(f"{place}: {result.aps:.1f}% of the score over {result.rounds} rounds{interval}.")
     print(f"{real.skipped_turns} skipped turns, and {real.thinking_ms:.3f} ms of CPU time a turn.")
 
 

@@ -31,6 +31,7 @@ public class Replay {
     double[] status;
     ITeamRobot robot;
     long woken;
+    boolean hasCalledRoll;
 
     Replay(String file) throws IOException {
         lines = Files.readAllLines(Path.of(file)).stream().map(line -> line.split("\t")).iterator();
@@ -68,7 +69,8 @@ public class Replay {
             return type == int.class ? (Object) (int) value : type == long.class ? (Object) (long) value : (Object) value;
         }
         if (method.equals("getName")) return head[1];
-        if (method.equals("getTeammates")) return head.length > 2 ? Arrays.copyOfRange(head, 2, head.length) : null;
+        if (method.equals("getTeammates")) // Misnumbered, as Robocode 1.9.3.9 gives them.
+            return head.length > 2 ? Collections.nCopies(head.length - 2, "tank (9)").toArray(new String[0]) : null;
         if (method.equals("broadcastMessage")) messages.put(key(head[1], status[1] + 1), (Serializable) given[0]);
         else if (!method.equals("execute"))
             orders[ORDERS.indexOf(method)] = given == null ? 1 : given[0] instanceof Boolean on ? (on ? 1 : 0) : (Double) given[0];
@@ -78,7 +80,16 @@ public class Replay {
 
     String key(String sender, double time) { return sender + " " + status[0] + " " + time; }
 
+    /** A team's roll call takes a turn of its own. */
+    boolean answerRollCall() {
+        if (hasCalledRoll || head.length == 2) return false;
+        for (int mate = 2; mate < head.length; mate++)
+            robot.getTeamEventListener().onMessageReceived(now(new MessageEvent(head[mate], "present")));
+        return hasCalledRoll = true;
+    }
+
     void playTurn() {
+        if (answerRollCall()) return;
         out.append(System.nanoTime() - woken);
         for (double order : orders) out.append(' ').append(order);
         out.append('\n');

@@ -57,12 +57,12 @@ def told(tank, battle):
     if not tank.alive:
         return [*lines, line("DEATH", "", *blanks), "end"]
     mates = [mate for mate in range(tank.tank_count) if tank.teammates >> mate & battle.living >> mate & 1]
-    lines += [line("MESSAGE", f"tank{mate}", *blanks) for mate in mates]
+    lines += [line("MESSAGE", f"tank ({mate})", *blanks) for mate in mates]
     for event in sorted(tank.events[: tank.event_count], key=lambda event: -int(event.kind)):
         if event.kind == state.SCAN and not tank.reads_bearings:
             event.bearing = np.arctan2(event.x - tank.x, event.y - tank.y) - tank.heading
         if event.kind != state.REPORT:
-            lines.append(line(KIND_NAMES[event.kind], f"tank{event.other}", *numbers(event, DETAILS)))
+            lines.append(line(KIND_NAMES[event.kind], f"tank ({event.other})", *numbers(event, DETAILS)))
     return [*lines, *[line("WIN", "", *blanks)] * int(battle.decided), "go"]
 
 
@@ -130,7 +130,7 @@ def replay(harness, tmp_path):
             listed = zipfile.Path(jar, "test/Bot.team").read_text().splitlines()[0].partition("=")[2]
             members = [member.split()[0] for member in listed.split(",")]
         lines, orders = record(team, opponents, rounds, turns)
-        files = [tmp_path / f"tank{number}" for number in range(len(team))]
+        files = [tmp_path / f"tank ({number})" for number in range(len(team))]
         for member, turns_told, file in zip(members, lines, files, strict=True):
             mates = [other.name for other in files if other != file]
             file.write_text("\n".join([line(member, file.name, *mates), *turns_told]))

@@ -30,7 +30,7 @@ def test_a_team_wins_in_the_stock_game(install, tmp_path):
     (tmp_path / "robots" / "sample").symlink_to(install.robots / "sample")
     (tmp_path / "config").mkdir()
     (tmp_path / "config" / "robocode.properties").write_text("robocode.cpu.constant=10000000")
-    battle = "robocode.battle.numRounds=2\nrobocode.battle.selectedRobots=me.Pair 1.0,sample.Fire"
+    battle = "robocode.battle.numRounds=2\nrobocode.battle.selectedRobots=sample.Fire,me.Pair 1.0"
     (tmp_path / "a.battle").write_text(battle)
     options = ["--add-opens=java.base/sun.net.www.protocol.jar=ALL-UNNAMED", "-Djava.security.manager=allow"]
     options += ["-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true", f"-DWORKINGDIRECTORY={tmp_path}"]

@@ -32,15 +32,15 @@ public abstract class AdvancedShell extends Shell implements ITeamRobot, IAdvanc
     @Override final void take(robocode.Event event) { events.add(event); }
 
     @Override public final void onDeath(DeathEvent event) {
-        if (decided) return;
+        if (decided || roster == null) return;
         readStatus();
         Driver.die();
     }
 
     @Override public final void run() {
         ITeamRobotPeer game = (ITeamRobotPeer) peer;
-        String[] mates = game.getTeammates();
-        beginRound(mates == null ? new String[0] : mates);
+        if (roster == null) roster = callTheRoll(game);
+        beginRound();
         Driver.start();
         // The game plays on for show once a round is decided. Nothing is to be learned from that.
         while (!decided) {
@@ -48,11 +48,26 @@ public abstract class AdvancedShell extends Shell implements ITeamRobot, IAdvanc
             readStatus();
             Reports reports = tank.shares_scans ? new Reports(game.getName()) : null;
             readEvents(reports);
-            if (reports != null) send(game, reports);
+            if (reports != null) send(game, reports.toString());
             Driver.step(decided);
         }
         obey(game);
         game.setMove(0);
+    }
+
+    /** Messages reach only teammates, so those who answer are the team. */
+    private Roster callTheRoll(ITeamRobotPeer game) {
+        String[] listed = game.getTeammates();
+        List<String> heard = new ArrayList<>();
+        if (listed == null) return new Roster(game.getName(), heard, new String[0]);
+        send(game, "present");
+        game.execute();
+        for (robocode.Event event : events) {
+            String sender = event instanceof MessageEvent ? ((MessageEvent) event).getSender() : null;
+            if (sender != null && !heard.contains(sender)) heard.add(sender);
+        }
+        events.clear();
+        return new Roster(game.getName(), heard, listed);
     }
 
     private void readEvents(Reports reports) {
@@ -81,9 +96,9 @@ public abstract class AdvancedShell extends Shell implements ITeamRobot, IAdvanc
         return event instanceof HitWallEvent || event instanceof HitRobotEvent ? -1 : -2;
     }
 
-    private static void send(ITeamRobotPeer game, Reports reports) {
+    private static void send(ITeamRobotPeer game, String message) {
         try {
-            game.broadcastMessage(reports.toString());
+            game.broadcastMessage(message);
         } catch (IOException tooLong) {
             throw new IllegalStateException(tooLong);
         }

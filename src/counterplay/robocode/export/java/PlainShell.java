@@ -1,3 +1,4 @@
+import java.util.ArrayList;
 import robocode.DeathEvent;
 import robocode.StatusEvent;
 
@@ -10,7 +11,8 @@ public abstract class PlainShell extends Shell {
     private int depth; // of the routine that is running; the main one is 0
 
     @Override public final void run() {
-        beginRound(null);
+        if (roster == null) roster = new Roster(peer.getName(), new ArrayList<String>(), Driver.TEAM);
+        beginRound();
         started = true;
         Driver.start();
         carryOn(depth);

@@ -1,32 +1,31 @@
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** Numbers for the game's names, which hold for a battle: its own team first, then enemies as they are met. */
 final class Roster {
-    private final List<String> team = new ArrayList<>(), enemies = new ArrayList<>();
-    private final String[] members;
+    private final List<String> team = new ArrayList<>(), silent = new ArrayList<>(), enemies = new ArrayList<>();
     final int number, teamSize;
 
-    /** `mates` is null if the game does not name them. They are then known by their class, as they are met. */
-    Roster(String own, String[] mates, String[] members) {
+    /**
+     * `heard` are the teammates that sent a message. The rest of `listed` are known by their class when met,
+     * because Robocode 1.9.3.9 lists teammates under other numbers than the ones in their names.
+     */
+    Roster(String own, List<String> heard, String[] listed) {
         team.add(own);
-        if (mates != null) team.addAll(Arrays.asList(mates));
+        team.addAll(heard);
         team.sort(null);
-        this.members = mates == null ? members : new String[0];
+        for (String name : listed) silent.add(classOf(name));
+        for (String name : team) silent.remove(classOf(name));
         number = team.indexOf(own);
-        teamSize = Math.max(team.size(), this.members.length);
+        teamSize = team.size() + silent.size();
     }
+
+    private static String classOf(String name) { return name.split("[ *]")[0]; }
 
     long teammates() { return (1L << teamSize) - 1 - (1L << number); }
 
     int numberOf(String name) {
-        if (team.contains(name)) return team.indexOf(name);
-        if (!enemies.contains(name)) {
-            boolean isMate = team.size() < teamSize && Arrays.asList(members).contains(name.split("[ *]")[0]);
-            (isMate ? team : enemies).add(name);
-            if (isMate) return team.size() - 1;
-        }
-        return Math.min(teamSize + enemies.indexOf(name), Driver.MAX_TANKS - 1);
+        if (!team.contains(name) && !enemies.contains(name)) (silent.remove(classOf(name)) ? team : enemies).add(name);
+        return team.contains(name) ? team.indexOf(name) : Math.min(teamSize + enemies.indexOf(name), Driver.MAX_TANKS - 1);
     }
 }

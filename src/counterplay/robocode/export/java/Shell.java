@@ -41,12 +41,10 @@ public abstract class Shell implements IBasicRobot, IBasicEvents, Runnable {
     @Override public final void onRobotDeath(RobotDeathEvent event) { take(event); }
     @Override public final void onWin(WinEvent event) { decided = true; }
 
-    final void beginRound(String[] mates) {
-        if (roster == null) {
-            roster = new Roster(peer.getName(), mates, Driver.TEAM);
-            // The game places it at random. Robots that drew on the game's generator would race each other.
+    final void beginRound() {
+        // The game places it at random. Robots that drew on the game's generator would race each other.
+        if (peer.getRoundNum() == 0)
             Driver.seed(31 * Double.doubleToRawLongBits(peer.getX()) + Double.doubleToRawLongBits(peer.getY()));
-        }
         tank.tank_count = Math.min(peer.getOthers() + 1, Driver.MAX_TANKS);
         tank.number = roster.number;
         tank.teammates = roster.teammates();
@@ -54,6 +52,7 @@ public abstract class Shell implements IBasicRobot, IBasicEvents, Runnable {
         tank.field_width = peer.getBattleFieldWidth();
         tank.field_height = peer.getBattleFieldHeight();
         readStatus();
+        tank.time = 0; // A team has spent the battle's first turn on its roll call.
         Driver.beginRound();
     }
 
