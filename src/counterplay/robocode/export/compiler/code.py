@@ -145,7 +145,7 @@ def _texts(lines: list[Line]) -> Iterator[str]:
 
 def _declare_at_first_use(lines: list[Line], name: str, java_type: str) -> bool:
     """Possible if the innermost block that holds every use starts by setting it."""
-    word = re.compile(rf"(?<![\w.]){name}\b")
+    word = re.compile(rf"(?<![\w.]){name}\b(?!\()")
     users = [place for place, line in enumerate(lines) if any(map(word.search, _texts([line])))]
     first = lines[users[0]]
     if isinstance(first, Block):
