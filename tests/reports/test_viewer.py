@@ -35,8 +35,12 @@ def made_up_round(title, last, turns=None, learner=True):
         "y": 450,
         "heading": 180,
         "spread": 30,
+        "dangers": [{"turn": 25, "levels": "900"}],
     }
-    beliefs = [{"tank": 0, "contacts": [contact | {"energy": still + 100}], "waves": [wave]}]
+    route = {"turns": [20, 30], "step": 20, "x": np.array([230, 420, 420]), "y": np.array([150, 50, 10])}
+    beliefs = [
+        {"tank": 0, "contacts": [contact | {"energy": still + 100}], "waves": [wave], "routes": [route]}
+    ]
     return {
         "title": title,
         "turns": turns or last,
@@ -164,6 +168,11 @@ def test_beliefs_stand_beside_the_truth(open_viewer):
     assert shows(page, "belief", 250, 315, GROUND)
     page.get_by_label("Turn", exact=True).fill("19")
     assert not shows(page, "belief", 250, 315, GROUND)  # The suspected shot.
+    assert shows(page, "belief", 420, 30, GROUND)
+    page.get_by_label("Turn", exact=True).fill("26")
+    assert shows(page, "belief", 420, 30, BLUE)  # The route.
+    # The danger lies on the anticlockwise third of the arc.
+    assert not shows(page, "belief", 325, 243, GROUND) and shows(page, "belief", 175, 243, GROUND)
     page.get_by_label("Round", exact=True).select_option(index=1)
     assert page.locator(".belief").is_hidden()
     assert page.get_by_label("Learner's beliefs").is_disabled()

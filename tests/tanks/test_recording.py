@@ -1,10 +1,17 @@
 import numpy as np
 import pytest
 
+from counterplay.tanks.beliefs import ROUTE_TOLERANCE
+from counterplay.tanks.bots import wrap
 from counterplay.tanks.bots.programs import BOTS
+from counterplay.tanks.bots.programs.riposte import riposte_with
 from counterplay.tanks.brain.pilot.policy import Controls
 from counterplay.tanks.brain.pilot.scripted import scripted_policy
+from counterplay.tanks.brain.riposte.bins import BINS, factor_at
+from counterplay.tanks.brain.riposte.salvo import SHOTS
+from counterplay.tanks.brain.riposte.weights import load_weights
 from counterplay.tanks.brain.tracking import NEVER
+from counterplay.tanks.brain.waves import heading_of_factor
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Arenas
 from counterplay.tanks.play.match import battle_seeds, play_match
@@ -89,6 +96,31 @@ def test_limits_cut_the_recording_but_not_the_result():
     assert (len(whole), len(cut)) == (3, 2)
     assert len(cut[1]["tanks"][0]["x"]) == 21
     assert (cut[1]["turns"], cut[1]["winner"]) == (whole[1]["turns"], whole[1]["winner"])
+
+
+def test_ripostes_beliefs_show_its_likeliest_bullets_and_where_it_will_drive():
+    teams = [[riposte_with(load_weights(), effort=6, shields=False)], [BOTS["Surfer"]]]
+    played = record_match([Side("a", teams[:1]), Side("b", teams[1:])], Conditions(), 1)["rounds"][0]
+    (belief,), tank = played["beliefs"], played["tanks"][0]
+    stepper = Stepper(Arenas(teams, Conditions()), int(battle_seeds(0, 1)[0]), 10)
+    stepper.begin_round()
+    brain, sides = stepper.arenas.variables_of(0)[0].brain[0], set()
+    for shown in belief["waves"]:
+        while stepper.arena.battle.time < shown["turns"][0]:
+            stepper.play_turn()
+        slot = (brain.scout.incoming.shots - 1) % SHOTS
+        danger = brain.danger.forecasts[slot].density * brain.scout.light[slot].reshape(BINS, -1).mean(axis=1)
+        wave, levels = brain.scout.incoming.waves[slot], shown["dangers"][0]["levels"]
+        off = wrap(np.degrees(heading_of_factor(wave, factor_at(danger.argmax() + 0.5))) - shown["heading"])
+        assert levels[int((off / shown["spread"] + 1) / 2 * len(levels))] == max(levels) > "0"
+        sides.add(wave.side)
+    assert sides == {-1, 1}
+    misses = [
+        np.hypot(route["x"][point] - tank["x"][turn], route["y"][point] - tank["y"][turn])
+        for route in belief["routes"]
+        for point, turn in enumerate(range(route["turns"][0], route["turns"][1] + 1, route["step"]))
+    ]
+    assert len(misses) > len(belief["routes"]) > 10 and max(misses) < ROUTE_TOLERANCE
 
 
 def test_bots_have_no_beliefs_and_classic_rules_no_count_of_shells():

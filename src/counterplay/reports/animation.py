@@ -18,6 +18,7 @@ _FEWEST_TURNS_PER_FRAME = 2
 _FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 60, 2000
 _BURST_TURNS = 10
 _GRID = 100
+_DANGER_DEPTH = 4  # behind a wave, in the field's units, for each level of danger
 
 # Pixels, at twice the final size: halving the picture smooths its edges.
 _FIELD, _PANEL, _MARGIN, _ROW, _SMALLEST_TANK = 960, 440, 28, 44, 24
@@ -59,10 +60,15 @@ def _palette(sides: int) -> Image.Image:
     return palette
 
 
+def _current(things: list[Mapping[str, Any]], turn: int) -> list[Mapping[str, Any]]:
+    return [thing for thing in things if thing["turns"][0] <= turn <= thing["turns"][1]]
+
+
 class _Painter:
     def __init__(self, recording: Mapping[str, Any]) -> None:
         self.round = recording["rounds"][0]
         self.tanks = self.round["tanks"]
+        self.planner = next((belief for belief in self.round["beliefs"] if belief["routes"]), None)
         self.last = len(self.tanks[0]["x"]) - 1
         self.top_energy = max(tank["energy"].max() for tank in self.tanks)
         self.scale = _FIELD / max(recording["width"], recording["height"])
@@ -86,6 +92,11 @@ class _Painter:
         living = [tank for tank in self.tanks if tank["alive"][turn]]
         for tank in living:
             self._beam(tank, turn)
+        if self.planner and self.tanks[self.planner["tank"]]["alive"][turn]:
+            for wave in _current(self.planner["waves"], turn):
+                self._danger(wave, turn)
+            for route in _current(self.planner["routes"], turn):
+                self._route(route, self.tanks[self.planner["tank"]], turn)
         for tank in self.tanks:
             self._tank(tank, turn)
         for bullet in self.round["bullets"]:
@@ -121,6 +132,24 @@ class _Painter:
         centre, colour = self._point(tank["x"][turn], tank["y"][turn]), SIDE_COLOURS[tank["side"]]
         wedge = self._shape(centre, tank["radar_heading"][turn], [(0, 0), (-0.45, 2.5), (0.45, 2.5)])
         self.pen.polygon(wedge, _blend(colour, GROUND, 0.15))
+
+    def _danger(self, wave: Mapping[str, Any], turn: int) -> None:
+        digits = next(danger["levels"] for danger in reversed(wave["dangers"]) if danger["turn"] <= turn)
+        front = np.interp(turn, wave["turns"], wave["radius"])
+        behind = np.maximum(front - _DANGER_DEPTH * np.array(list(digits), int), 0)
+        angles = np.radians(wave["heading"] + wave["spread"] * np.linspace(-1, 1, len(digits)))
+        outer, inner = (
+            list(map(self._point, wave["x"] + radius * np.sin(angles), wave["y"] + radius * np.cos(angles)))
+            for radius in (front, behind)
+        )
+        colour = _blend(SIDE_COLOURS[self.tanks[wave["shooter"]]["side"]], GROUND, 0.4)
+        self.pen.polygon(outer + inner[::-1], colour)
+
+    def _route(self, route: Mapping[str, Any], tank: Mapping[str, Any], turn: int) -> None:
+        ahead = (turn - route["turns"][0]) // route["step"] + 1
+        points = list(map(self._point, *([tank[axis][turn], *route[axis][ahead:]] for axis in "xy")))
+        self.pen.line(points, SIDE_COLOURS[tank["side"]], 4, "curve")
+        self.pen.circle(points[-1], 6, SIDE_COLOURS[tank["side"]])
 
     def _tank(self, tank: Mapping[str, Any], turn: int) -> None:
         centre, colour = self._point(tank["x"][turn], tank["y"][turn]), SIDE_COLOURS[tank["side"]]

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
 
-from counterplay.tanks.brain.pilot.state import WAVES
-from counterplay.tanks.brain.tracking import BRIEF_HISTORY, NEVER, Pose
+from counterplay.tanks.beliefs import believers_in
 from counterplay.tanks.engine import rules, state
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Arenas, Driver
@@ -90,7 +89,7 @@ class _Recorder:
             ],
             "tanks": film.tanks(),
             "bullets": film.bullets(),
-            "beliefs": film.beliefs(),
+            "beliefs": [believer.belief() for believer in film.believers],
         }
         return tally_rounds(result, arenas.sides)
 
@@ -126,25 +125,16 @@ class _Film:
         self._tanks, self._scores = _Strip(self._slim_tanks), _Strip(battle["scores"][0])
         self._bullets = _Strip(battle["bullets"][0])
         self._bullet_counts: list[int] = []
-        self._learners = [
-            number for number, driver in enumerate(self.drivers) if not isinstance(driver, type)
-        ]
-        pilots = arenas.records["pilots"][0, : max(self._learners, default=-1) + 1]
-        tracks = pilots["picture"]["tracks"][:, :count]
-        self._seen, self._alive = _Strip(tracks["seen"]), _Strip(tracks["alive"])
-        # A track holds many poses, of which only the latest is copied.
-        self._live_seen, self._track_places = tracks["seen"], tuple(np.indices(tracks.shape))
-        self._live_poses = tracks["poses"].view(np.dtype((np.void, Pose.dtype.itemsize)))
-        self._poses = bytearray()
-        self._waves, self._wave_counts = _Strip(pilots["incoming"]), _Strip(pilots["incoming_count"])
+        self.believers = believers_in(arenas)
 
     def take(self) -> None:
         self._slim_tanks[:] = self._live_tanks
         self._bullet_counts.append(self._flying[0] + self._ended[0])
         self._bullets.take(self._bullet_counts[-1])
-        for strip in (self._tanks, self._scores, self._seen, self._alive, self._waves, self._wave_counts):
-            strip.take()
-        self._poses += self._live_poses[*self._track_places, self._live_seen % BRIEF_HISTORY].tobytes()
+        self._tanks.take()
+        self._scores.take()
+        for believer in self.believers:
+            believer.take()
 
     def points(self) -> np.ndarray:
         """[sides, turns]"""
@@ -182,43 +172,6 @@ class _Film:
             }
             for start, end in _lifetimes(states["serial"])
             for first, last in [(states[start], states[end])]
-        ]
-
-    def beliefs(self) -> list[dict[str, Any]]:
-        return [
-            {"tank": learner, "contacts": self._contacts_of(learner), "waves": self._waves_of(learner)}
-            for learner in self._learners
-        ]
-
-    def _contacts_of(self, learner: int) -> list[dict[str, Any]]:
-        contacts, seen, alive = [], self._seen.by_turn(), self._alive.by_turn()
-        poses = np.frombuffer(self._poses, Pose.dtype).reshape(seen.shape)
-        for other, states in enumerate(poses[:, learner].T):
-            known = (seen[:, learner, other] != NEVER) & alive[:, learner, other]
-            if other != learner:
-                age = np.where(known, np.arange(len(states)) - seen[:, learner, other], -1)
-                picture = {field: states[field] * known for field in ("x", "y", "energy")}
-                heading = np.degrees(states["heading"]) * known
-                contacts.append({"tank": other, "age": age, "heading": heading, **picture})
-        return contacts
-
-    def _waves_of(self, learner: int) -> list[dict[str, Any]]:
-        states, counts = self._waves.by_turn()[:, learner], self._wave_counts.by_turn()[:, learner]
-        turns, places = np.nonzero(states["time"] != NEVER)
-        # The places are a ring, so a wave is known by how many came before it.
-        serials = counts[turns] - (counts[turns] - 1 - places) % WAVES
-        return [
-            {
-                "shooter": int(wave["shooter"]),
-                "turns": span.tolist(),
-                "radius": ((span - wave["time"]) * wave["speed"]).tolist(),
-                "x": float(wave["x"]),
-                "y": float(wave["y"]),
-                "heading": float(np.degrees(wave["direct"])),
-                "spread": float(np.degrees(wave["escape_angle"])),
-            }
-            for start, end in _lifetimes(serials)
-            for wave, span in [(states[turns[start], places[start]], turns[[start, end]])]
         ]
 
 

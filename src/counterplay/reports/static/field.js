@@ -4,6 +4,7 @@ const BURST_TURNS = 14;
 const TRAIL_TURNS = 40;
 const STALE_TURNS = 10; // An older sighting is labelled with its age.
 const GRID = 100;
+const DANGER_DEPTH = 4; // Behind a wave, in the field's units, for each level of danger.
 
 const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(value, highest));
 const radians = (degrees) => (degrees * Math.PI) / 180;
@@ -52,6 +53,7 @@ class Field {
     }
     this.beam(poseAt(own, time), this.colourOf(own));
     for (const wave of belief.waves) this.wave(wave);
+    for (const route of belief.routes) this.route(route, own);
     const pictured = belief.contacts.flatMap((contact) => this.contact(contact));
     this.labels([{ tank: own, pose: poseAt(own, time), words: own.name }, ...pictured]);
     for (const { tank, pose } of pictured) this.hull(pose, this.colourOf(tank));
@@ -244,11 +246,26 @@ class Field {
     return [{ tank, pose, words: age > STALE_TURNS ? `${tank.name}, ${age} turns ago` : tank.name }];
   }
 
-  wave({ turns, radius, x, y, heading, spread, shooter }) {
+  wave({ turns, radius, x, y, heading, spread, shooter, dangers }) {
     if (this.time < turns[0] || this.turn > turns[1]) return;
-    const reach = mix(radius, shareOf(turns, this.time)) * this.scale;
-    this.paint({ stroke: this.colourOf(this.round.tanks[shooter]), width: this.fontSize / 4, alpha: 0.75 }, (pen) => {
-      pen.arc(...this.point(x, y), reach, radians(heading - spread - 90), radians(heading + spread - 90));
+    const front = mix(radius, shareOf(turns, this.time)), colour = this.colourOf(this.round.tanks[shooter]);
+    const [start, end] = [heading - spread, heading + spread].map((angle) => radians(angle - 90));
+    const arc = (pen, length, from, to) => pen.arc(...this.point(x, y), Math.max(length, 0) * this.scale, from, to, from > to);
+    const levels = dangers.findLast(({ turn }) => turn <= this.turn)?.levels;
+    this.paint({ stroke: colour, width: this.fontSize / (levels ? 12 : 4), alpha: 0.75 }, (pen) => arc(pen, front, start, end));
+    if (!levels) return;
+    const edge = (bin) => mix([start, end], bin / levels.length);
+    this.paint({ fill: colour, alpha: 0.6 }, (pen) => {
+      arc(pen, front, end, start);
+      [...levels].forEach((level, bin) => arc(pen, front - DANGER_DEPTH * level, edge(bin), edge(bin + 1)));
     });
+  }
+
+  route({ turns, step, x, y }, tank) {
+    if (this.turn < turns[0] || this.turn > turns[1]) return;
+    const pose = poseAt(tank, this.time), passed = Math.floor((this.time - turns[0]) / step), colour = this.colourOf(tank);
+    const points = [this.point(pose.x, pose.y), ...x.map((_, place) => this.point(x[place], y[place])).slice(passed + 1)];
+    this.line({ stroke: colour, width: this.fontSize / 6 }, points);
+    this.disc({ fill: colour }, points.at(-1), this.fontSize / 4);
   }
 }
