@@ -44,6 +44,8 @@ def test_the_default_is_riposte_in_a_league_without_surfer(run, tmp_path):
     ]  # fmt: skip
     league = run.metrics()[-2]["league"]["chances"]
     assert {"self@0", "self@4", "self, aiming head-on", "Walls"} <= league.keys()
+    met = [name for update in run.metrics()[:-1] for name in update["league"]["played"]]
+    assert met.count("random dummies") == 3
     assert not any("Surfer" in name for name in league)
     np.testing.assert_equal(run.folder.parameters(0), flatten(initial_weights(0)))
     np.testing.assert_equal(run.folder.parameters(8), run.parameters)

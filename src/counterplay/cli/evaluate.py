@@ -31,7 +31,7 @@ def main(
         run: The run folder.
         opponents: As for `train`. By default the run's own, and every sample bot, and for riposte Surfer too.
             A robot jar is played in the real game.
-        rounds: Rounds against each opponent. By default 200, but 20 or 60 for riposte or a jar.
+        rounds: Rounds against each opponent. By default 200, but 30 or 100 for riposte or a jar.
         steps: Adaptation steps; 0 leaves adaptation out. Riposte is only played with and without it.
         step_rounds: Rounds played for each adaptation step.
         repeats: Independent adaptations to each opponent.

@@ -26,8 +26,8 @@ DEFAULT_PLAN = AdaptingPlan()
 MAX_ADAPTING_ROUNDS = 1_000_000  # For each opponent and learner. The default plan plays 200.
 STRONG_BOTS = ("Surfer",)
 # The usual rounds against an opponent. Riposte and the real game take a hundred times as long over each.
-_QUICK_ROUNDS, _SLOW_ROUNDS = 200, 20
-_STRONG_ROUNDS = 60
+_QUICK_ROUNDS, _SLOW_ROUNDS = 200, 30
+_STRONG_ROUNDS = 100
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,8 @@ def evaluate(
     Args:
         opponents: By default the run's own and every sample bot, and for Riposte, Surfer too. A jar is
             played in the real game, under classic rules.
-        rounds: Rounds against each opponent, for each policy. By default 200, but 20 against a jar; and
-            for Riposte 20, but 60 against a strong opponent in our engine.
+        rounds: Rounds against each opponent, for each policy. By default 200, but 30 against a jar; and
+            for Riposte 30, but 100 against a strong opponent in our engine.
         adapting: How to measure a network's score against rounds of adaptation. Riposte adapts as it plays,
             and is also played with that switched off. None leaves either out.
         baseline: A run trained with PPO, to fine-tune on the same rounds.

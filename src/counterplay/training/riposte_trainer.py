@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from counterplay.bandits import Decision
 from counterplay.core.errors import InputError
 from counterplay.core.threads import map_in_threads, stop_signal
 from counterplay.learn.device import Lane, refuse_after_fork
@@ -31,7 +30,7 @@ from counterplay.tanks.play.sides import Side
 from counterplay.training.league import League
 from counterplay.training.opponents import Opponent
 from counterplay.training.settings import SELF, RiposteSettings
-from counterplay.training.sparring import random_style
+from counterplay.training.sparring import BATTLES_PER_DUMMIES, DUMMIES, random_style
 from counterplay.training.tank_tasks import round_statistics
 
 MOST_STEPS_PER_UPDATE = 1500
@@ -74,29 +73,36 @@ class RiposteTrainer:
             raise InputError("Nobody fires in these logs, so there is nothing to learn from.")
 
     def start(self) -> State:
-        league = League.of(list(self._opponents), self._initial, self._settings.seed)
+        league = League.of(
+            [name for name in self._opponents if name != DUMMIES], self._initial, self._settings.seed
+        )
         return State(self._initial, _as_arrays(self._shapes), {}, league=league.arrays())
 
     def step(self, state: State) -> tuple[State, dict[str, Any]]:
         settings, league = self._settings, League.from_arrays(state.league)
         steps, lengths = self._plan(state)
-        chances, picks = league.chances(), [league.pick() for _ in lengths]
+        chances, picks = (
+            league.chances(),
+            [None if self._is_drill(state, at) else league.pick() for at in range(len(lengths))],
+        )
         fits, examples = self._fits(state), self._examples(state)
         # The long jobs first, so that the short ones fill the gaps at the end.
         jobs: list[Callable[[], Any]] = [
             functools.partial(self._fit, state, name, fits[name], examples, steps) for name in PREDICTORS
         ]
-        picks.sort(key=lambda pick: self._opponents.get(str(pick.arm)) is not None)
+        picks.sort(key=lambda pick: pick is None or self._opponents.get(str(pick.arm)) is not None)
+        names = [DUMMIES if pick is None else str(pick.arm) for pick in picks]
         jobs += [
-            functools.partial(self._play, state, league, number, pick, rounds)
-            for number, (pick, rounds) in enumerate(zip(picks, lengths, strict=True))
+            functools.partial(self._play, state, league, number, name, rounds)
+            for number, (name, rounds) in enumerate(zip(names, lengths, strict=True))
         ]
         outcomes = map_in_threads(lambda job: job(), jobs, self._threads)
         fitted = dict(zip(PREDICTORS, outcomes, strict=False))
         battles: list[_Battle] = outcomes[len(PREDICTORS) :]
         for pick, battle in zip(picks, battles, strict=True):
             statistics = battle.played.statistics
-            league.report(pick, statistics["score"].sum(), statistics["opponent_score"].sum())
+            if pick is not None:
+                league.report(pick, statistics["score"].sum(), statistics["opponent_score"].sum())
             self._own[battle.file] = battle.examples
         counters: dict[str, Any] = {
             "updates": state.updates + 1,
@@ -113,7 +119,7 @@ class RiposteTrainer:
         latest = [] if settings.is_spent(improved) else files[-settings.replay_battles :]
         kept = tuple(file for file in files if file in latest or file.endswith(_REAL))
         gains = {f"{name}_gain": gain for name, (_, gain) in fitted.items() if gain is not None}
-        metrics = counters | self._summary(chances, picks, battles) | {"learning": gains}
+        metrics = counters | self._summary(chances, names, battles) | {"learning": gains}
         return replace(improved, league=league.arrays(), files=kept), metrics
 
     def _plan(self, state: State) -> tuple[int, list[int]]:
@@ -126,6 +132,10 @@ class RiposteTrainer:
         length = settings.battle_rounds
         rounds = 0 if due > MOST_STEPS_PER_UPDATE else min(left, settings.battles_per_update * length)
         return min(due, MOST_STEPS_PER_UPDATE), [min(length, rounds - at) for at in range(0, rounds, length)]
+
+    def _is_drill(self, state: State, number: int) -> bool:
+        battle = state.episodes // self._settings.battle_rounds + number
+        return DUMMIES in self._opponents and battle % BATTLES_PER_DUMMIES == 1
 
     def _fits(self, state: State) -> dict[str, Fit]:
         return jax.tree.map_with_path(lambda path, _: state.optimiser[_key(path)], self._shapes)
@@ -157,8 +167,8 @@ class RiposteTrainer:
             gains.append(gain)
         return jax.device_get(fit), float(np.mean(gains)) if gains else None
 
-    def _play(self, state: State, league: League, number: int, pick: Decision, rounds: int) -> _Battle:
-        settings, name = self._settings, str(pick.arm)
+    def _play(self, state: State, league: League, number: int, name: str, rounds: int) -> _Battle:
+        settings = self._settings
         random = random_for(settings.seed, state.updates, f"battle {number}")
 
         def team(parameters: Parameters, **style: Any) -> list[Any]:
@@ -181,7 +191,7 @@ class RiposteTrainer:
         return _Battle(file, self._own_views(log), Played("train", task, rounds, 0, round_statistics(tally)))
 
     def _summary(
-        self, chances: dict[str, float], picks: Sequence[Decision], battles: Sequence[_Battle]
+        self, chances: dict[str, float], met: Sequence[str], battles: Sequence[_Battle]
     ) -> dict[str, Any]:
         if not battles:
             return {"mean": {}, "tasks": {}}
@@ -191,11 +201,14 @@ class RiposteTrainer:
         weights = dict.fromkeys(names, 0.0)
         for arm, chance in chances.items():
             weights[arm if arm in weights else SELF] += chance
+        if DUMMIES in weights:
+            weights = {name: weight * (1 - 1 / BATTLES_PER_DUMMIES) for name, weight in weights.items()}
+            weights[DUMMIES] = 1 / BATTLES_PER_DUMMIES
         return {
             "mean": mean_statistics([battle.played for battle in battles]),
             "tasks": {names[task]: mean_statistics(played[task]) for task in sorted(played)},
             "task_weights": weights,
-            "league": {"played": [pick.arm for pick in picks], "chances": chances},
+            "league": {"played": met, "chances": chances},
         }
 
 

@@ -23,6 +23,9 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "self, aiming at random": {"aim": style.AT_RANDOM},
     "self, dodging at random": {"dodge": style.AT_RANDOM},
 }
+# And every third battle is against these, whatever the bandit thinks. It would drop them for being easy,
+# and predictors that meet only dodgers then miss a tank that stands still.
+DUMMIES, BATTLES_PER_DUMMIES = "random dummies", 3
 
 
 def random_style(variant: str, effort: int, random: np.random.Generator) -> dict[str, Any]:

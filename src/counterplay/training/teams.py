@@ -9,6 +9,7 @@ from counterplay.core.errors import InputError, match_name
 from counterplay.core.threads import thread_count
 from counterplay.core.whole_numbers import require_whole_or_none
 from counterplay.learn.settings import METHODS, parse_settings
+from counterplay.training.dummy import Dummy
 from counterplay.training.fit_settings import RIPOSTE, FitSettings
 from counterplay.training.folder import RunFolder
 from counterplay.training.loop import Progress, Trainer, train_in, train_tasks
@@ -23,7 +24,7 @@ from counterplay.training.settings import (
     TrainSettings,
     model_for,
 )
-from counterplay.training.sparring import VARIANTS, listing_digest, log_files
+from counterplay.training.sparring import DUMMIES, VARIANTS, listing_digest, log_files
 from counterplay.training.starts import method_of, starting_parameters
 from counterplay.training.tank_tasks import TankTasks
 
@@ -105,10 +106,13 @@ def _train_riposte(
     for name in expand_opponents(settings.opponents, settings.team_size):
         if name == SELF:
             opponents |= dict.fromkeys([SELF, *VARIANTS])
+            opponents[DUMMIES] = Opponent(DUMMIES, [Dummy] * settings.team_size)
         else:
             opponents[name] = Opponent.named(name, settings.team_size)
     logs = {given: log_files(given) for given in settings.logs}
-    digests = opponent_digests({name: one.team for name, one in opponents.items() if one}, {})
+    digests = opponent_digests(
+        {name: one.team for name, one in opponents.items() if one and name != DUMMIES}, {}
+    )
     digests |= {f"the list of logs in {given}": listing_digest(files) for given, files in logs.items()}
     begun = folder.has_begun()
     initial = untrained_parameters(settings) if begun else starting_parameters(settings, settings.start_from)
