@@ -6,10 +6,8 @@ Run it again, or after Ctrl-C, and it resumes from runs/boat.
 import gymnasium
 import numpy as np
 
-from counterplay.learn import LearnSettings, initial_parameters
-from counterplay.learn.gymnasium_tasks import GymnasiumTasks
-from counterplay.learn.tuning import adaptation_stages
-from counterplay.training.loop import train_tasks
+from counterplay import train_tasks
+from counterplay.learn import GymnasiumTasks, LearnSettings, adaptation_stages, initial_parameters
 
 
 class Boat(gymnasium.Env):

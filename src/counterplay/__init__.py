@@ -8,17 +8,23 @@ if TYPE_CHECKING:
     from counterplay.study.definition import load_study
     from counterplay.study.running import run_study
     from counterplay.tanks.conformance.verify import verify
+    from counterplay.tanks.play.battle_log import BattleLog
     from counterplay.training.battles import battle
     from counterplay.training.entrants import in_turns
     from counterplay.training.evaluation import evaluate
     from counterplay.training.exporting import export
+    from counterplay.training.folder import RunFolder
+    from counterplay.training.loop import train_tasks
+    from counterplay.training.report import write_report
     from counterplay.training.run import Run, load_run
     from counterplay.training.teams import train
     from counterplay.training.tournaments.running import tournament
 
 __all__ = [
+    "BattleLog",
     "InputError",
     "Run",
+    "RunFolder",
     "battle",
     "evaluate",
     "export",
@@ -28,13 +34,17 @@ __all__ = [
     "run_study",
     "tournament",
     "train",
+    "train_tasks",
     "verify",
+    "write_report",
 ]
 
 # Loaded on first use, so that `import counterplay.bandits` does not pay for the tank game.
 _HOMES = {
+    "BattleLog": "tanks.play.battle_log",
     "InputError": "core.errors",
     "Run": "training.run",
+    "RunFolder": "training.folder",
     "battle": "training.battles",
     "evaluate": "training.evaluation",
     "export": "training.exporting",
@@ -44,7 +54,9 @@ _HOMES = {
     "run_study": "study.running",
     "tournament": "training.tournaments.running",
     "train": "training.teams",
+    "train_tasks": "training.loop",
     "verify": "tanks.conformance.verify",
+    "write_report": "training.report",
 }
 
 

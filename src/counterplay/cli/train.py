@@ -27,7 +27,8 @@ class Flags(RiposteOptions, TrainSettings):
     # The defaults of these depend on the method.
     method: str | None = Field(  # type: ignore[assignment]
         None,
-        description=f"riposte, {', '.join(METHODS)}. By default that of the run resumed or started from; "
+        description=f"riposte, {', '.join(METHODS)}, or a .py file. "
+        "By default that of the run resumed or started from; "
         "or ppo, given a setting that riposte lacks; or else riposte.",
     )
     episodes: Annotated[int | None, tyro.conf.arg(name="rounds")] = Field(  # type: ignore[assignment]
@@ -42,6 +43,9 @@ class Flags(RiposteOptions, TrainSettings):
         description=f"{TrainSettings.model_fields['opponents'].description} "
         "By default the paper's five, and for riposte `self` too.",
     )
+
+    options: dict[str, str] = Field({})  # type: ignore[assignment]
+    """For a method in a file: the name and value of each of its own settings."""
 
     def __init__(self, **flags: Any) -> None:
         # Not checked here, since which of them are allowed depends on the method.

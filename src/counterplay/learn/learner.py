@@ -1,9 +1,8 @@
 """What every method shares: counting the budget, the learning rate's fall, and stopping at a NaN."""
 
-import pkgutil
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,20 +10,29 @@ from counterplay.core.errors import InputError
 from counterplay.learn.device import refuse_after_fork
 from counterplay.learn.network import Network, initial_parameters
 from counterplay.learn.objective import Coefficients, new_optimiser
-from counterplay.learn.settings import METHODS, LearnSettings
+from counterplay.learn.settings import LearnSettings, Settings, parse_settings
 from counterplay.learn.state import State
 from counterplay.learn.tasks import DivergedError, Parameters, Tasks
 from counterplay.learn.update import Update
 
 
 class Learner(ABC):
-    """A learner keeps nothing between updates: whatever must last is in the State."""
+    """A learner keeps nothing between updates: whatever must last is in the State.
+
+    class Idle(Learner):
+        def improve(self, state, update):
+            update.play("train", [(task, state.parameters, count) for task, count in update.share_out(None)])
+            return state
+    """
+
+    Options: ClassVar[type[Settings]] = Settings  # A method's own settings, which it finds in `self.options`.
 
     def __init__(self, tasks: Tasks, settings: LearnSettings) -> None:
         refuse_after_fork()
         if len(set(tasks.names)) < len(tasks.names):
             raise InputError(f"Each task needs a name of its own, not {', '.join(tasks.names)}.")
         self.tasks, self.settings = tasks, settings
+        self.options: Any = parse_settings(self.Options, settings.options)
         self.network = Network(tasks.spec, settings.hidden_sizes)
         self.coefficients = Coefficients.of(settings)
         self.first_parameters: Parameters | None = None  # By default, an untrained policy's.
@@ -68,7 +76,9 @@ class Learner(ABC):
 
 
 def make_learner(tasks: Tasks, settings: LearnSettings) -> Learner:
-    return pkgutil.resolve_name(METHODS[settings.method])(tasks, settings)
+    from counterplay.learn.methods import find_method  # It imports this module.
+
+    return find_method(settings).learner(tasks, settings)
 
 
 def check_finite(*arrays: np.ndarray) -> None:

@@ -4,9 +4,20 @@ import difflib
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from counterplay.core.errors import InputError, match_name
+from counterplay.core.user_files import as_text, names_a_file
 from counterplay.learn.state import State
 
 # Named rather than imported, since importing a method loads JAX.
@@ -17,7 +28,11 @@ METHODS = {
     "mwl-maml": "counterplay.learn.mwl_maml:MWLMAML",
     "adaptive": "counterplay.learn.adaptive:Adaptive",
 }
-_CHOICES = {"method": METHODS.keys(), "baseline": ("fitted", "none"), "weighting": ("task", "trajectory")}
+_CHOICES = {
+    "adapts_by": ("auto", "gradient", "ppo"),
+    "baseline": ("fitted", "none"),
+    "weighting": ("task", "trajectory"),
+}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -29,7 +44,9 @@ class Settings(BaseModel):
 class LearnSettings(Settings):
     """How a policy is trained."""
 
-    method: str = Field("ppo", description=f"The learning method: {', '.join(METHODS)}.")
+    method: str = Field("ppo", description=f"The learning method: {', '.join(METHODS)}, or a .py file.")
+    options: dict[str, JsonValue] = Field({})
+    """The settings of a method in a file. They may also stand among the others."""
     episodes: int = Field(50_000, ge=1, le=10**10)
     """The budget: every episode played, for whatever purpose."""
     seed: int = Field(0, ge=0, lt=2**63)
@@ -96,13 +113,51 @@ class LearnSettings(Settings):
     bandit_exploration: float = Field(0.3, gt=0, le=1)
     """Adaptive: the share of its picks that is spread evenly over the tasks (EXP3's gamma)."""
 
+    adapts_by: str = "auto"
+    """How a study adapts the policy: by a gradient step or by ppo. auto is the method's own way."""
+
     def is_spent(self, state: State) -> bool:
         return state.episodes >= self.episodes
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_options(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or not isinstance(options := given.get("options", {}), Mapping):
+            return given
+        if not names_a_file(str(given.get("method", ""))):
+            if options:
+                raise ValueError("only a method in a file of its own has options")
+            return given
+        aliases = [field.validation_alias for field in cls.model_fields.values()]
+        known = {
+            *cls.model_fields,
+            *(name for one in aliases if isinstance(one, AliasChoices) for name in one.choices),
+        }
+        own = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in given.items()
+            if name not in known
+        }
+        return {name: given[name] for name in given if name in known} | {"options": {**options, **own}}
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _known_method(cls, given: Any) -> str:
+        return method_named(given)
 
     @field_validator(*_CHOICES)
     @classmethod
     def _known_choice(cls, given: str, info: ValidationInfo) -> str:
         return match_name(given, _CHOICES[str(info.field_name)], str(info.field_name))
+
+
+def method_named(given: Any, *others: str) -> str:
+    given = as_text(given)
+    return (
+        given
+        if isinstance(given, str) and names_a_file(given)
+        else match_name(given, [*others, *METHODS], "method")
+    )
 
 
 def parse_settings(model: type[Model], values: Mapping[str, Any]) -> Model:

@@ -12,12 +12,14 @@ from pydantic import Field, StrictInt
 
 from counterplay.core.errors import InputError, check_range
 from counterplay.core.paths import user_path
+from counterplay.core.user_files import names_a_file
 from counterplay.learn.settings import Settings, parse_settings
 from counterplay.study.opponents import OpponentFiles, gather_files
 from counterplay.study.schedule import default_checkpoints, default_evaluation
 from counterplay.tanks.bots.programs import UNSEEN_BOTS
 from counterplay.training.fit_settings import RIPOSTE
 from counterplay.training.opponents import expand_opponents
+from counterplay.training.own_reward import OwnReward
 from counterplay.training.settings import SELF, SHIPPED, GameSettings, TrainSettings
 from counterplay.training.starts import starting_parameters
 from counterplay.training.tank_tasks import TankTasks
@@ -119,7 +121,7 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
     with _blaming("[settings]"):
         _check_not_the_studys(outline.settings)
         shared = parse_settings(TrainSettings, outline.settings)
-    entries = tuple(_entry(name, outline, written.seeds) for name in outline.entries)
+    entries = tuple(_entry(name, outline, written.seeds, home) for name in outline.entries)
     check_range("The number of jobs", sum(len(entry.seeds) for entry in entries), 1, MAX_JOBS)
     trained = {team: entry.name for entry in entries for team in _teams(entry.settings.opponents, shared)}
     with _blaming("[evaluation]"):
@@ -136,13 +138,7 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
                 _check_size(
                     entry.settings.model_copy(update={"episodes": rounds, "episodes_per_update": rounds})
                 )
-    starts = {source for entry in entries if (source := entry.settings.start_from)}
-    for entry in entries:
-        if source := entry.settings.start_from:
-            with _blaming(f"entry {entry.name!r}"):
-                starting_parameters(
-                    entry.settings, source if source == SHIPPED else str(home / user_path(source))
-                )
+    own_files = {name for entry in entries for name in _own_files(entry.settings)}
     return Study(
         outline.title,
         outline.rounds,
@@ -153,11 +149,11 @@ def _resolve(content: Mapping[str, Any], home: Path, rounds: int | None, seeds: 
         evaluation,
         opponents,
         unseen,
-        gather_files({*trained, *opponents, *unseen} - {SELF}, starts, shared.team_size, home),
+        gather_files({*trained, *opponents, *unseen} - {SELF}, own_files, shared.team_size, home),
     )
 
 
-def _entry(name: str, outline: _Outline, written_seeds: int) -> Entry:
+def _entry(name: str, outline: _Outline, written_seeds: int, home: Path) -> Entry:
     own = outline.entries[name]
     with _blaming(f"entry {name[: MAX_NAME_LENGTH + 1]!r}"):
         if not name.strip() or len(name) > MAX_NAME_LENGTH or not name.isprintable():
@@ -175,13 +171,38 @@ def _entry(name: str, outline: _Outline, written_seeds: int) -> Entry:
             raise InputError(f"seeds = {keys.seeds}, but the study has only {written_seeds}.")
         settings = parse_settings(TrainSettings, keys.model_dump(exclude=set(_Standing.model_fields)))
         _check_size(settings)
+        settings = _with_own_files(settings, home)
     count = min(keys.seeds or outline.seeds, outline.seeds)
     return Entry(name, settings, range(outline.first_seed, outline.first_seed + count), keys.ranked)
 
 
+def _own_files(settings: TrainSettings) -> list[str]:
+    """Those that an entry names, apart from its opponents."""
+    source = [settings.start_from] if settings.start_from else []
+    return [*filter(names_a_file, (settings.method, settings.reward)), *source]
+
+
+def _with_own_files(settings: TrainSettings, home: Path) -> TrainSettings:
+    """Tries each file, and fills in what a method's own says."""
+    if source := settings.start_from:
+        starting_parameters(settings, source if source == SHIPPED else str(home / user_path(source)))
+    if names_a_file(settings.reward):
+        OwnReward(home / user_path(settings.reward))
+    if not names_a_file(settings.method):
+        return settings
+    from counterplay.learn import MAML  # Loads JAX.
+    from counterplay.learn.methods import find_method
+
+    method = find_method(settings, home / user_path(settings.method))
+    found: dict[str, Any] = {"options": method.options.model_dump(mode="json")}
+    if settings.adapts_by == "auto" and issubclass(method.learner, MAML):
+        found["adapts_by"] = "gradient"
+    return settings.model_copy(update=found)
+
+
 def _check_size(settings: TrainSettings) -> None:
     """Tasks refuse a network or an update that is too large, whoever the opponent is."""
-    TankTasks(settings, ["SittingDuck"], threads=1)
+    TankTasks(settings.model_copy(update={"reward": "share"}), ["SittingDuck"], threads=1)
 
 
 def _check_not_the_studys(keys: Iterable[str]) -> None:

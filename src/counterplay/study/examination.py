@@ -23,17 +23,20 @@ _SEED_PURPOSE = 2**31  # Keeps these streams apart from training's.
 
 
 def means_of_adapting(settings: TrainSettings) -> Literal["gradient step", "PPO fine-tuning", "memory"]:
-    if settings.method.endswith("maml"):
+    if settings.adapts_by == "gradient" or (
+        settings.adapts_by == "auto" and settings.method.endswith("maml")
+    ):
         return "gradient step"
-    return "memory" if settings.pilot.remembers else "PPO fine-tuning"
+    return "memory" if settings.adapts_by == "auto" and settings.pilot.remembers else "PPO fine-tuning"
 
 
 class Opponents(TankTasks):
     """Tasks on one thread, which keep the names that the study gave them wherever their files now are."""
 
     def __init__(self, settings: TrainSettings, names: Sequence[str], places: Mapping[str, Path]) -> None:
-        super().__init__(settings, [relocate(name, places) for name in names], threads=1)
-        self.names = list(names)
+        moved = settings.model_copy(update={"reward": str(places.get(settings.reward, settings.reward))})
+        super().__init__(moved, [relocate(name, places) for name in names], threads=1)
+        self.settings, self.names = settings, list(names)
 
     def arenas(self, name: str, parameters: Parameters) -> Arenas:
         return self.fielding(self.templates[self.names.index(name)], Policy(parameters, self.controls))

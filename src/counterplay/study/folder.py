@@ -84,7 +84,7 @@ class StudyFolder:
         yield from differences(stored.shared, given["shared"])
         for name in stored.files.keys() & given["files"].keys():
             if stored.files[name] != given["files"][name]:
-                yield f"the opponent {name} has changed"
+                yield f"{name} has changed"
         for name, settings in stored.entries.items():
             if name in given["entries"]:
                 # Through the model, so that a setting added since the study began counts as its default.

@@ -134,6 +134,7 @@ def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolde
         {},
         keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
         progress=tasks.follow,
+        method_path=places.get(job.settings.method),
     )
     ends, means, task_weights = _read_updates(run)
     updates, random = np.split(np.array(tasks.scores), ends[:-1]), np.random.default_rng(job.seed)

@@ -1,14 +1,15 @@
-"""Opponents that are files travel inside each job, so that workers need no shared disk."""
+"""Opponents, methods and other files travel inside each job, so that workers need no shared disk."""
 
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
 from counterplay.core.paths import user_path
+from counterplay.core.user_files import run_file
 from counterplay.tanks.bots.catalogue import read_bot_file
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.training.folder import RunFolder
@@ -21,12 +22,12 @@ OpponentFiles = Mapping[str, Mapping[str, bytes]]
 _MEMBER = re.compile(r"([^,]+?)(:\d+)?(?=,|$)")  # With the count of tanks that may follow it.
 
 
-def gather_files(teams: Iterable[str], starts: Iterable[str], team_size: int, home: Path) -> OpponentFiles:
-    """Checks that each team can be fielded, and reads its files and those of the runs to start from.
+def gather_files(teams: Iterable[str], others: Collection[str], team_size: int, home: Path) -> OpponentFiles:
+    """Checks that each team can be fielded, and reads its files and the `others`: runs and Python files.
 
     Paths are relative to `home`.
     """
-    files = {name: _files_of(home / user_path(name)) for name in sorted(starts)}
+    files = {name: _files_of(home / user_path(name), is_bot=False) for name in sorted(others)}
     for team in sorted(teams):
         paths = {name: home / user_path(name) for name, _ in _MEMBER.findall(team) if name not in BOTS}
         found = {
@@ -39,7 +40,10 @@ def gather_files(teams: Iterable[str], starts: Iterable[str], team_size: int, ho
     with tempfile.TemporaryDirectory(prefix="counterplay-") as scratch:
         for name, place in unpack_files(files, Path(scratch)).items():
             try:
-                opposing_team(f"{place}:1", 1)
+                if name not in others:
+                    opposing_team(f"{place}:1", 1)
+                elif place.is_file():
+                    run_file(place, "Python")
             except InputError as error:
                 raise InputError(
                     f"A job gets a copy of {name} and of the Python files beside it that it imports, "
@@ -48,11 +52,14 @@ def gather_files(teams: Iterable[str], starts: Iterable[str], team_size: int, ho
     return files
 
 
-def _files_of(path: Path) -> dict[str, bytes]:
+def _files_of(path: Path, is_bot: bool = True) -> dict[str, bytes]:
     if path.is_dir():
         run = RunFolder(path)
         return {part.name: part.read_bytes() for part in (run.settings_path, run.checkpoint_path)}
-    home, modules = path.resolve().parent, read_bot_file(path).imports
+    home, modules = (
+        path.resolve().parent,
+        (read_bot_file(path) if is_bot else run_file(path, "Python")).imports,
+    )
     return {path.name: path.read_bytes()} | {
         module.relative_to(home).as_posix(): module.read_bytes() for module in modules
     }

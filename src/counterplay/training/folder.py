@@ -26,6 +26,7 @@ from counterplay.training.fit_settings import RIPOSTE, FitSettings
 from counterplay.training.stored import Stored, check_format, differences, holding, reading
 
 FORMAT = 2  # It only adds to format 1: the method riposte, leagues, and the keys that they need.
+DIGESTS = "opponent_digests"  # Among the task settings: those of all files that the run depends on.
 _KIND = "counterplay run"
 _PACKAGES = ("counterplay", "jax", "jaxlib", "numba", "numpy", "optax")
 _RESTORE = "Restore it from a copy, or train again into a new folder."

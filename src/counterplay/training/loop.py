@@ -5,18 +5,20 @@ import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel
 
 from counterplay.core.errors import InputError, check_range
+from counterplay.core.user_files import names_a_file
 from counterplay.core.whole_numbers import require_whole
 from counterplay.learn.network import Network
 from counterplay.learn.settings import LearnSettings
 from counterplay.learn.state import State
 from counterplay.learn.tasks import DivergedError, Parameters, Tasks
 from counterplay.training.fit_settings import FitSettings
-from counterplay.training.folder import Checkpoint, RunFolder
+from counterplay.training.folder import DIGESTS, Checkpoint, RunFolder
 
 
 class Progress(NamedTuple):
@@ -45,6 +47,7 @@ def train_tasks(
     progress: Callable[[Progress], object] | None = None,
     checkpoint_seconds: float = 5.0,
     wrap: Callable[[Trainer], Trainer] | None = None,
+    method_path: str | Path | None = None,
 ) -> RunFolder:
     """Trains until the budget is spent. The same call again resumes, and a larger budget trains on.
 
@@ -56,22 +59,31 @@ def train_tasks(
         progress: Called at the start and after each update.
         checkpoint_seconds: About the most work that a kill can lose.
         wrap: Gives what to step in the learner's place, as self-play does to change the tasks.
+        method_path: Where the method's file is, if it has moved from where the settings say.
     """
     if start_from is not None and Network.of(start_from, tasks.spec).hidden_sizes != settings.hidden_sizes:
         raise InputError(f"The policy to start from does not have the hidden_sizes {settings.hidden_sizes}.")
     if isinstance(task_settings, BaseModel):
         task_settings = task_settings.model_dump(mode="json")
+    task_settings, method = dict(task_settings or {}), None
+    if names_a_file(settings.method):
+        from counterplay.learn.methods import find_method
+
+        method = find_method(settings, method_path)
+        settings = settings.model_copy(update={"options": method.options.model_dump(mode="json")})
+        digests = task_settings.get(DIGESTS, {}) | {f"the code of {settings.method}": method.digest}
+        task_settings[DIGESTS] = digests
     description = {
         "settings": settings.model_dump(mode="json", include=set(LearnSettings.model_fields)),
         "spec": dataclasses.asdict(tasks.spec),
         "task_names": list(tasks.names),
-        "task_settings": dict(task_settings or {}),
+        "task_settings": task_settings,
     }
 
     def make_trainer() -> Trainer:
         from counterplay.learn.learner import make_learner  # Loads JAX, which a finished run does not need.
 
-        learner = make_learner(tasks, settings)
+        learner = method.learner(tasks, settings) if method else make_learner(tasks, settings)
         learner.first_parameters = start_from
         return wrap(learner) if wrap else learner
 

@@ -16,7 +16,7 @@ from counterplay.tanks.bots.robot import Robot
 from counterplay.tanks.brain.pilot.policy import Policy
 from counterplay.tanks.brain.riposte.weights import flatten, initial_weights, unflatten
 from counterplay.training.acting import Actor, spec_of
-from counterplay.training.folder import RunFolder
+from counterplay.training.folder import DIGESTS, RunFolder
 from counterplay.training.settings import RiposteSettings, TrainSettings, model_for
 
 _STATISTICS = ("score", "opponent_score", "paper_score", "won")
@@ -35,7 +35,7 @@ class Run:
         stored = self.folder.description()
         if "team_size" not in stored["task_settings"]:
             raise InputError(f"{self.path} was not trained in the tank game.")
-        stored["task_settings"].pop("opponent_digests", None)
+        stored["task_settings"].pop(DIGESTS, None)
         model = model_for(self.folder.settings().method)
         self.settings: TrainSettings | RiposteSettings = self.folder.parsed(
             model, stored["settings"] | stored["task_settings"]

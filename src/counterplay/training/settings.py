@@ -8,6 +8,7 @@ import tyro
 from pydantic import AliasChoices, Field, ValidationInfo, field_validator
 
 from counterplay.core.errors import match_name
+from counterplay.core.user_files import as_text, names_a_file
 from counterplay.learn.settings import LearnSettings, Settings
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
 from counterplay.tanks.brain.pilot.policy import DEFAULT_PERIOD, Controls
@@ -84,7 +85,8 @@ class GameSettings(MatchSettings):
     memory: str = "auto"
     """Whether the policy sees running statistics about its opponent: on, off, or auto (on for adaptive)."""
     reward: str = "share"
-    """What training raises: share (the team's, of all points) or score (its own, as the paper counts it)."""
+    """What training raises: share (the team's, of all points), score (its own, as the paper counts it), or
+    the function reward(steps) of a .py file."""
     team_spirit: float = Field(0.5, ge=0, le=1)
     """How much a teammate's points count in a tank's reward, beside its own."""
     turn_limit: int = Field(4000, ge=1, le=100_000)
@@ -95,10 +97,12 @@ class GameSettings(MatchSettings):
     def _tidy_controls(cls, given: str) -> str:
         return Controls(given).level
 
-    @field_validator("reward")
+    @field_validator("reward", mode="before")
     @classmethod
-    def _tidy_reward(cls, given: str) -> str:
-        return match_name(given, ("share", "score"), "reward")
+    def _tidy_reward(cls, given: Any) -> str:
+        given = as_text(given)
+        is_file = isinstance(given, str) and names_a_file(given)
+        return given if is_file else match_name(given, ("share", "score"), "reward")
 
     @field_validator("memory", mode="before")
     @classmethod

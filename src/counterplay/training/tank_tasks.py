@@ -1,5 +1,6 @@
 """The tank game as a family of tasks: each opposing team is one."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from counterplay.core.errors import InputError, check_range
 from counterplay.core.streams import stream_seeds
 from counterplay.core.threads import map_in_threads, thread_count
+from counterplay.core.user_files import names_a_file
 from counterplay.core.whole_numbers import require_whole_or_none
 from counterplay.learn.tasks import Batch, Parameters, Request
 from counterplay.tanks.brain.pilot.policy import Policy
@@ -17,6 +19,7 @@ from counterplay.tanks.play.arena import Arenas
 from counterplay.tanks.play.rewards import caution_for
 from counterplay.training.acting import spec_of
 from counterplay.training.opponents import expand_opponents, opposing_team
+from counterplay.training.own_reward import OwnReward, Steps
 from counterplay.training.settings import SELF, TrainSettings
 
 MAX_LOG_BYTES = 16 * 2**30
@@ -41,6 +44,7 @@ class TankTasks:
         weights = sum(inputs * outputs for inputs, outputs in itertools.pairwise(widths))
         check_range("The number of weights that hidden_sizes gives", weights, 1, MAX_WEIGHTS)
         self._check_room(min(settings.episodes_per_update, settings.episodes))
+        self.own_reward = OwnReward(settings.reward) if names_a_file(settings.reward) else None
         self.names = expand_opponents(opponents or settings.opponents, settings.team_size)
         learners = [self.controls] * settings.team_size
         self.teams = {name: opposing_team(name, settings.team_size) for name in self.names if name != SELF}
@@ -116,7 +120,7 @@ class TankTasks:
         own, theirs = tally[:, 0, scoring.POINTS], tally[:, 1, scoring.POINTS]
         by_share = self.settings.reward == "share"
         caution = caution_for(own.sum(), theirs.sum()) if by_share else 0.0
-        return Batch(
+        batch = Batch(
             observations=column(slice(rounds.FIRST_OBSERVATION, None)),
             actions=column(slice(rounds.FIRST_ACTION, rounds.FIRST_ACTION + self.spec.action_size)),
             log_probabilities=column(rounds.LOG_PROBABILITY),
@@ -132,6 +136,14 @@ class TankTasks:
                 **round_statistics(tally),
             },
         )
+        if not self.own_reward:
+            return batch
+        is_last = np.zeros(len(batch.rewards), bool)
+        is_last[batch.lengths.cumsum() - 1] = True
+        round_won = np.repeat(batch.statistics["won"][batch.episode] > 0, batch.lengths)
+        seen = batch.actions.view(), batch.observations.view()
+        steps = Steps(column(rounds.WON), column(rounds.GIVEN), *seen, is_last, round_won)
+        return dataclasses.replace(batch, rewards=self.own_reward(steps))
 
 
 def round_statistics(tally: np.ndarray) -> dict[str, np.ndarray]:

@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from counterplay.core.errors import InputError, match_name
+from counterplay.core.errors import InputError
 from counterplay.core.threads import thread_count
+from counterplay.core.user_files import names_a_file
 from counterplay.core.whole_numbers import require_whole_or_none
-from counterplay.learn.settings import METHODS, parse_settings
+from counterplay.learn.settings import method_named, parse_settings
 from counterplay.training.dummy import Dummy
 from counterplay.training.fit_settings import RIPOSTE, FitSettings
-from counterplay.training.folder import RunFolder
+from counterplay.training.folder import DIGESTS, RunFolder
 from counterplay.training.loop import Progress, Trainer, train_in, train_tasks
 from counterplay.training.opponents import Opponent, expand_opponents, opponent_digests
 from counterplay.training.run import Run, untrained_parameters
@@ -56,6 +57,7 @@ def train(
     else:
         tasks = TankTasks(chosen, threads=threads)
         digests = opponent_digests(tasks.teams, _stored_digests(folder))
+        digests |= {f"the code of {chosen.reward}": tasks.own_reward.digest} if tasks.own_reward else {}
         train_network(tasks, folder, chosen.start_from, digests, **options)
     return Run(out)
 
@@ -63,11 +65,16 @@ def train(
 def choose_settings(given: Mapping[str, Any], out: str | os.PathLike[str]) -> TrainSettings | RiposteSettings:
     values = {_SPELLINGS.get(name, name): value for name, value in given.items()}
     method = values.get("method")
-    method = _usual_method(values, RunFolder(out)) if method is None else method
-    method = match_name(method, [RIPOSTE, *METHODS], "method")
+    if method is None and names_a_file(method := _usual_method(values, RunFolder(out))):
+        # A folder from elsewhere must not choose what code runs.
+        raise InputError(
+            f"That run was trained by the file {method}. If you trust it, add --method {method}."
+        )
+    method = method_named(method, RIPOSTE)
     model = model_for(method)
     others = TrainSettings if method == RIPOSTE else RiposteSettings
-    if foreign := [name for name in values if name in others.model_fields.keys() - model.model_fields.keys()]:
+    foreign = [name for name in values if name in others.model_fields.keys() - model.model_fields.keys()]
+    if foreign and not names_a_file(method):
         remedy = "choose another, such as --method ppo" if method == RIPOSTE else "use --method riposte"
         raise InputError(f"The method {method} has no {' or '.join(foreign)}. Leave that out, or {remedy}.")
     rounds = {"rounds": values.pop("episodes")} if "episodes" in values else {}
@@ -137,8 +144,8 @@ def _train_riposte(
 
 def _game(settings: MatchSettings, model: type[MatchSettings], digests: Mapping[str, str]) -> dict[str, Any]:
     game = settings.model_dump(mode="json", include=set(model.model_fields))
-    return game | ({"opponent_digests": digests} if digests else {})
+    return game | ({DIGESTS: digests} if digests else {})
 
 
 def _stored_digests(folder: RunFolder) -> object:
-    return folder.settings_path.is_file() and folder.description()["task_settings"].get("opponent_digests")
+    return folder.settings_path.is_file() and folder.description()["task_settings"].get(DIGESTS)

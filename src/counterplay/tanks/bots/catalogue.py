@@ -1,26 +1,18 @@
 """Finding a bot by its name or in a user's file."""
 
-import importlib
-import linecache
-import sys
-import threading
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
-from counterplay.core.errors import InputError, match_name
-from counterplay.core.paths import user_path
+from counterplay.core.errors import match_name
+from counterplay.core.user_files import loading, run_file
 from counterplay.tanks.bots.build import build
 from counterplay.tanks.bots.mistakes import is_ours
 from counterplay.tanks.bots.programs import BOTS
 from counterplay.tanks.bots.robot import Robot
 
-_MODULE = "counterplay_bot"
-_loading = threading.RLock()
 _forcing_plain = ContextVar("forcing_plain", default=False)
 
 
@@ -55,69 +47,9 @@ def as_asked(robot: type[Robot]) -> type[Robot]:
 
 def read_bot_file(given: str | Path) -> BotFile:
     """A file is read afresh each time, as are the files beside it that it imports."""
-    path = user_path(given).resolve()
-    if not path.is_file():
-        raise InputError(f"There is no bot file {given}.")
-    with _loading:
-        with _importing_from(path.parent) as imports:
-            robot = as_asked(_only_robot(_run(path), path))
+    with loading:
+        file = run_file(given, "bot")
+        robot = as_asked(file.only_subclass(Robot, "counterplay.tanks.bots.Robot"))
         # Now, because the compiler reads the source again and the file may change.
-        build(robot, [path, *sorted(imports)])
-    return BotFile(robot, sorted(imports))
-
-
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[set[Path]]:
-    """Modules found in `folder` are forgotten afterwards, so that edits count and bots do not share them.
-
-    Their files are then in the set that it gave.
-    """
-    files: set[Path] = set()
-    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
-    # Bytecode files miss an edit that keeps the size and falls within the same second.
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    for cached in [name for name in linecache.cache if Path(name).is_relative_to(folder)]:
-        del linecache.cache[cached]
-    try:
-        yield files
-    finally:
-        sys.path.remove(str(folder))
-        sys.dont_write_bytecode = wrote_bytecode
-        for name in set(sys.modules) - before:
-            top = name.partition(".")[0]
-            file = Path(getattr(sys.modules[name], "__file__", None) or "")
-            if top != "counterplay" and (file == folder / f"{top}.py" or file.is_relative_to(folder / top)):
-                del sys.modules[name]
-                files.add(file)
-
-
-def _run(path: Path) -> ModuleType:
-    module = sys.modules[_MODULE] = ModuleType(_MODULE)
-    module.__file__ = str(path)
-    try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        place = f" at line {lines[-1]}" if lines else ""
-        raise InputError(
-            f"The bot file {path} fails to load{place}: {type(error).__name__}: {error}"
-        ) from None
-    return module
-
-
-def _only_robot(module: ModuleType, path: Path) -> type[Robot]:
-    robots = {
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Robot) and value.__module__ == _MODULE
-    }
-    finished = [robot for robot in robots if not robot.__subclasses__()]
-    if len(finished) != 1:
-        raise InputError(
-            f"{path} must define one subclass of counterplay.tanks.bots.Robot, and defines {len(finished)}."
-        )
-    return finished[0]
+        build(robot, [file.path, *file.imports])
+    return BotFile(robot, file.imports)
