@@ -12,6 +12,7 @@ from counterplay.core.records import Floats, Record
 from counterplay.tanks.brain.ledger import USUAL_POWER, reload_turns
 from counterplay.tanks.brain.riposte.salvo import marksmanship, usual_chance
 from counterplay.tanks.brain.riposte.scouting import Scout
+from counterplay.tanks.brain.riposte.threats import hit_worth
 from counterplay.tanks.brain.targets import distance_to
 from counterplay.tanks.brain.tracking import latest
 from counterplay.tanks.engine.rules import (
@@ -20,6 +21,7 @@ from counterplay.tanks.engine.rules import (
     MAX_POWER,
     MIN_POWER,
     PAPER_SHELLS,
+    START_ENERGY,
     SURVIVAL_POINTS,
     bullet_damage,
     clamp,
@@ -33,7 +35,9 @@ _LEVELS_PER_BAND = 4
 _PRIZE = SURVIVAL_POINTS + LAST_SURVIVOR_POINTS + BULLET_KILL_SHARE * 50.0
 _RESERVE = 0.02  # of energy, so as never to be disabled by a shot
 _SURE_HIT = 0.8
-_USUAL_RANGE = 520.0
+_USUAL_RANGE = 540.0
+_USUAL_POINTS = 150.0  # of both sides in a round
+_LEAST_SHARE, _FIRST_SHARE, _MOST_SHARE = 0.35, 0.75, 0.92
 
 
 class Attrition(Record):
@@ -82,6 +86,19 @@ def _after_hitting(attrition: Attrition, own: float, enemy: float, power: float)
     )
 
 
+@inlined
+def _after_being_hit(attrition: Attrition, own: float, enemy: float, power: float) -> float:
+    points = min(bullet_damage(power), own)
+    return _value(attrition, own - bullet_damage(power), enemy + 3.0 * power) - attrition.share * points
+
+
+@inlined
+def _within_table(own: float, enemy: float) -> tuple[float, float]:
+    """Beyond the table, only the lead matters."""
+    excess = max(max(own, enemy) + 10.0 - _energy_at(_LEVELS - 1), 0.0)
+    return max(own - excess, min(own, 20.0)), max(enemy - excess, min(enemy, 20.0))
+
+
 @kernel
 def reckon(attrition: Attrition, scout: Scout, tank: Tank) -> None:
     """Call on every turn of a duel."""
@@ -93,15 +110,18 @@ def reckon(attrition: Attrition, scout: Scout, tank: Tank) -> None:
     if tank.time >= 30 and tank.time % 4 != 0:
         return
     own_skill, enemy_skill = marksmanship(scout.outgoing), marksmanship(scout.incoming)
-    attrition.share = clamp(
-        own_skill * own_skill / (own_skill * own_skill + enemy_skill * enemy_skill), 0.4, 0.85
-    )
+    if attrition.share == 0:
+        attrition.share = _FIRST_SHARE
     for choice in range(_CHOICES):
         attrition.chances[choice] = min(own_skill * usual_chance(_USUAL_RANGE, _POWERS[choice]), _SURE_HIT)
         attrition.rates[choice] = 1.0 / reload_turns(_POWERS[choice], scout.picture.cooling_rate)
     for _ in range(4 if tank.time < 30 else 1):
         _improve_row(attrition, enemy_skill, scout.picture.cooling_rate)
         attrition.row = (attrition.row + 1) % _LEVELS
+        if attrition.row == 0:
+            # At the share that we can expect, a new round is worth nothing (Dinkelbach's method).
+            surplus = _value(attrition, START_ENERGY, START_ENERGY) / _USUAL_POINTS
+            attrition.share = clamp(attrition.share + 0.5 * surplus, _LEAST_SHARE, _MOST_SHARE)
 
 
 @kernel
@@ -119,8 +139,7 @@ def _improve_row(attrition: Attrition, enemy_skill: float, cooling_rate: float) 
         fires = 1.0 / reload_turns(power, cooling_rate)
         spends = fires * power / (enemy - _energy_at(j - 1))
         hits = fires * min(enemy_skill * usual_chance(_USUAL_RANGE, power), _SURE_HIT)
-        hurt = _value(attrition, own - bullet_damage(power), enemy + 3.0 * power)
-        theirs = spends * values[i, j - 1] + hits * (hurt - share * min(bullet_damage(power), own))
+        theirs = spends * values[i, j - 1] + hits * _after_being_hit(attrition, own, enemy, power)
         best = -math.inf
         for choice in range(_CHOICES):
             if choice > 0 and _POWERS[choice] > own:
@@ -149,9 +168,7 @@ def choose_power(attrition: Attrition, scout: Scout, tank: Tank, fixed: float) -
             fixed if fixed > 0 else clamp(1.0 + 8.0 * skill * usual_chance(distance, 2.0), 1.9, MAX_POWER)
         )
         return min(wanted, most, max(tank.energy / 10.0, MIN_POWER))
-    # Beyond the table, only the lead matters.
-    excess = max(max(tank.energy, enemy) + 10.0 - _energy_at(_LEVELS - 1), 0.0)
-    own, enemy = max(tank.energy - excess, min(tank.energy, 20.0)), max(enemy - excess, min(enemy, 20.0))
+    own, enemy = _within_table(tank.energy, enemy)
     now, best, highest = _value(attrition, own, enemy), MIN_POWER, -math.inf
     for choice in range(_CHOICES):
         power = min(_POWERS[choice], most)
@@ -163,3 +180,16 @@ def choose_power(attrition: Attrition, scout: Scout, tank: Tank, fixed: float) -
     # When both are nearly spent, the inactivity penalty gives the round to whoever has more left.
     gives_up_lead = 0 < enemy < own <= enemy + best + MIN_POWER and own < 1.0
     return 0.0 if gives_up_lead else best
+
+
+@kernel
+def worth_of_defence(attrition: Attrition, scout: Scout, tank: Tank, power: float) -> float:
+    """How much more a hit on us counts than one by us, beyond what their powers say."""
+    if attrition.share == 0:
+        return 1.0
+    track = scout.picture.tracks[scout.target]
+    own, enemy = _within_table(tank.energy - power, latest(track).energy)
+    now = _value(attrition, own, enemy)
+    gain = (_after_hitting(attrition, own, enemy, power) - now) / hit_worth(power)
+    loss = (now - _after_being_hit(attrition, own, enemy, track.power)) / hit_worth(track.power)
+    return clamp(loss / max(gain, 1e-6), 0.5, 4.0)

@@ -24,10 +24,10 @@ from counterplay.tanks.engine.geometry import (
 from counterplay.tanks.engine.rules import GUN_RATE, MIN_POWER, bullet_damage, bullet_speed
 from counterplay.tanks.engine.state import NOBODY, Tank
 
-# A theory of a gun: it takes our bearing from one of three places, and adds an offset of one of three kinds.
+# A theory of a gun: it takes our bearing from one of three places, and adds an offset of one of four kinds.
 _FROM_WHERE_IT_AIMED, _FROM_WHERE_IT_FIRED, _FROM_STRAIGHT_ON = range(3)
-_NO_OFFSET, _LAST_GUESS_FACTOR, _LAST_ANGLE = range(3)
-_PLACES, _THEORIES = 3, 9
+_NO_OFFSET, _LAST_GUESS_FACTOR, _LAST_ANGLE, _LAST_LENGTH = range(4)
+_PLACES, _THEORIES = 3, 12
 _EXACT = 2e-5  # radians
 _SIDESTEP = 0.4  # Bullets on one line never cross, so ours leaves from just beside it.
 _LEAST_OVERLAP = 5.0
@@ -98,7 +98,7 @@ def _has_failed(shield: Shield, scout: Scout, track: Track, tank: Tank) -> bool:
         return True
     # A robot that stands still, or is slow to fire, is cheaper to beat in the usual way.
     is_simple = tank.time > track.reloaded + _LONGEST_PAUSE or (
-        track.shots > 0 and not shield.enemy_has_moved
+        track.shots > 1 and not shield.enemy_has_moved
     )
     if is_simple and scout.incoming.shots < _TRIAL_SHOTS:
         return True
@@ -122,6 +122,8 @@ def _take_bearings(bearings: Floats, wave: Sample, shooter: Track) -> None:
 @inlined
 def _unit(theory: int, wave: Sample) -> float:
     kind = theory // _PLACES
+    if kind == _LAST_LENGTH:
+        return 1.0 / wave.distance
     return 0.0 if kind == _NO_OFFSET else wave.escape_angle if kind == _LAST_GUESS_FACTOR else 1.0
 
 

@@ -8,7 +8,13 @@ from counterplay.tanks.brain.riposte.bins import BINS, covered_bins, factor_at
 from counterplay.tanks.brain.riposte.gun import choose_with_shadow, likeliest_bin
 from counterplay.tanks.brain.riposte.network import HEADS, Network
 from counterplay.tanks.brain.riposte.planner import POOL, Planner, plan, search
-from counterplay.tanks.brain.riposte.power import Attrition, choose_power, is_attrition, reckon
+from counterplay.tanks.brain.riposte.power import (
+    Attrition,
+    choose_power,
+    is_attrition,
+    reckon,
+    worth_of_defence,
+)
 from counterplay.tanks.brain.riposte.predictor import Predictor, bullet_bin, foretell, remember, weigh_outcome
 from counterplay.tanks.brain.riposte.salvo import (
     CIRCULAR_AIM,
@@ -220,7 +226,8 @@ def _aim(brain: Brain, mind: Mind, tank: Tank, power: float, fires_next_turn: bo
         density = brain.gun.forecasts[NEXT_SHOT].density
         if style.shadow_worth > 0 and planner.threats.count > 0:
             search(planner, scout, tank, style, 1, min(style.effort, POOL - 8))
-            factor = choose_with_shadow(planner, scout, density, style.shadow_worth, jitter)
+            worth = style.shadow_worth * worth_of_defence(brain.attrition, scout, tank, power)
+            factor = choose_with_shadow(planner, scout, density, worth, jitter)
         else:
             factor = factor_at(likeliest_bin(density) + jitter)
     wave.heading = heading_of_factor(wave, factor)
