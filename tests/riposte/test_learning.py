@@ -11,7 +11,6 @@ from counterplay.tanks.brain.riposte.salvo import SHOTS
 from counterplay.tanks.brain.riposte.weights import flatten, initial_weights, load_weights, unflatten
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.play.arena import Arenas
-from counterplay.tanks.play.battle_log import BattleLog
 from counterplay.tanks.play.logged import Logger
 from counterplay.tanks.play.match import play_logged
 from counterplay.tanks.play.sides import Side
@@ -29,7 +28,8 @@ def test_jax_over_a_log_foretells_what_the_robot_did_in_play(predictor, salvo):
 
     arenas = Arenas([[sparring()], [sparring()]], Conditions())
     logger = Logger(arenas, 3, 2)
-    log = BattleLog.of_rounds(Conditions(), ["a", "b"], [0, 1], [logger.play_round()[1] for _ in range(2)])
+    logger.play(2)
+    log = logger.log(Conditions(), ["a", "b"])
     brain, task = arenas.variables_of(0)[0].brain[0], tasks_of(log, 0)[predictor]
     stretch = stretch_of(task, 0, len(task.queries), tuple(map(len, task.entries)))
     logs, unadapted = jax.jit(forecast, static_argnums=2)(

@@ -19,7 +19,6 @@ from counterplay.tanks.engine.orders import order_drive, order_gun, order_turn
 from counterplay.tanks.engine.setup import Conditions
 from counterplay.tanks.engine.state import ENDED_AT_BULLET, ENDED_AT_TANK, ENDED_AT_WALL, Tank
 from counterplay.tanks.play.arena import Arenas
-from counterplay.tanks.play.battle_log import BattleLog
 from counterplay.tanks.play.logged import Logger
 
 ROUNDS = 40
@@ -45,7 +44,13 @@ class Bookkeeper(AdvancedRobot):
             track = self.picture[0].tracks[enemy]
             if self.picture[0].shooters >> enemy & 1:
                 origin = pose_at(track, track.fired - 1)
-                self.found[self.count] = (self.round_number, track.fired, origin.x, origin.y, track.power)
+                self.found[self.count] = (
+                    1.0 * self.round_number,
+                    1.0 * track.fired,
+                    origin.x,
+                    origin.y,
+                    track.power,
+                )
                 self.count += 1
             if self.random() < 0.04:
                 drive, turn = 100.0 * (int(3 * self.random()) - 1), 0.2 * self.random() - 0.1
@@ -69,8 +74,8 @@ def duel(opponent):
         [[Bookkeeper], [Bookkeeper if opponent == "itself" else find_robot(opponent)]], Conditions()
     )
     logger = Logger(arenas, 5, ROUNDS)
-    rounds = [logger.play_round()[1] for _ in range(ROUNDS)]
-    return BattleLog.of_rounds(Conditions(), ["a", "b"], [0, 1], rounds), arenas.variables_of(0)[0]
+    logger.play(ROUNDS)
+    return logger.log(Conditions(), ["a", "b"]), arenas.variables_of(0)[0]
 
 
 def state_of(log, shot, turn, tank):
