@@ -27,27 +27,22 @@ def test_jax_over_a_log_foretells_what_the_robot_did_in_play(predictor, salvo):
     import jax
 
     arenas = Arenas([[sparring()], [sparring()]], Conditions())
-    logger = Logger(arenas, 3, 2)
-    logger.play(2)
+    logger = Logger(arenas, 3, 4)
+    logger.play(4)
     log = logger.log(Conditions(), ["a", "b"])
     brain, task = arenas.variables_of(0)[0].brain[0], tasks_of(log, 0)[predictor]
     stretch = stretch_of(task, 0, len(task.queries), tuple(map(len, task.entries)))
     logs, unadapted = jax.jit(forecast, static_argnums=2)(
         load_weights()[predictor], stretch, predictor == "danger"
     )
-    compared = 0
+    gaps = []
     for wave, played in zip(brain.scout[salvo].waves[:SHOTS], brain[predictor].forecasts, strict=False):
-        same = np.flatnonzero(abs(stretch.waves.features - wave.features).max(axis=1) < 1e-5)
-        # While few bullets have been seen, each makes the robot foretell its waves again.
-        if len(same) and (
-            predictor == "gun"
-            or task.queries["known"][same[0], -1] >= 24
-            or not task.queries["seen"][same[0] - 4 : same[0] + 1].any()
-        ):
-            np.testing.assert_allclose(played.density, np.exp(logs[same[0]]), rtol=0.01, atol=1e-5)
-            compared += 1
-    assert compared >= 5
-    assert abs(logs - unadapted).max() > 0.1
+        for same in np.flatnonzero(abs(stretch.waves.features - wave.features).max(axis=1) < 1e-5):
+            gaps.append([abs(played.learned - np.exp(one[same])).sum() / 2 for one in (logs, unadapted)])
+    # Not 0: a log shows the enemy before the radar finds it, and the first bullets revise forecasts in play.
+    adapted_gaps, unadapted_gaps = np.transpose(gaps)
+    assert len(gaps) >= 10
+    assert adapted_gaps.max() < 0.025 < unadapted_gaps.mean()
 
 
 def test_fitting_teaches_the_danger_predictor_a_gun_on_battles_it_has_not_seen():

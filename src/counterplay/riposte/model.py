@@ -161,4 +161,5 @@ def _evidence(
     gradients = jnp.column_stack([((outcome - density) * curve).sum(axis=1) for curve in channels])
     age = stretch.known[:, REAL_VISITS, None] - stretch.waves.serial
     weights = jnp.where(age >= 0, jnp.exp(abs(age) * np.log(shape.EVIDENCE_DECAY)), 0)
-    return weights @ gradients / (weights @ gradients**2 + network["damping"])
+    count = weights.sum(axis=1, keepdims=True) + shape.PATIENCE
+    return weights @ gradients / jnp.sqrt((weights @ gradients**2 + network["damping"]) * count)

@@ -79,7 +79,7 @@ def duel(opponent):
 
 
 def state_of(log, shot, turn, tank):
-    return log.states[log.round_starts[shot.round] + turn, tank]
+    return log.states[log.round_starts[shot["round"]] + turn, tank]
 
 
 def wave_of(log, shot):
@@ -96,11 +96,11 @@ def test_shots_are_found_with_their_origin_and_power_and_few_are_invented(oppone
     found = {(row[0], row[1]): row[2:] for row in variables.found[: variables.count]}
     # Nobody is left to see a shot of the deciding turn.
     last_turns = np.diff(log.round_starts) - 1
-    shots = [s for s in log.shots if s.owner == 1 and s.fired < last_turns[s.round]]
+    shots = [s for s in log.shots if s.owner == 1 and s.fired < last_turns[s["round"]]]
     exact = 0
     for shot in shots:
         origin = state_of(log, shot, shot.fired - 1, 1)
-        guess = found.pop((shot.round, shot.fired), np.nan)
+        guess = found.pop((shot["round"], shot.fired), np.nan)
         exact += np.allclose(guess, (origin.x, origin.y, shot.power), rtol=0, atol=1e-6)
     assert len(shots) > 100
     assert exact >= 0.995 * len(shots)
@@ -134,7 +134,7 @@ def test_a_shadow_stops_every_bullet_in_its_inner_arc_half_in_its_outer_and_none
     met = {"inner": [], "outer": [], "outside": []}
     for number, theirs in enumerate(log.shots[:2500]):
         for ours in log.shots[max(number - 8, 0) : number + 8]:
-            if (ours.owner, theirs.owner, ours.round) != (0, 1, theirs.round) or min(
+            if (ours.owner, theirs.owner, ours["round"]) != (0, 1, theirs["round"]) or min(
                 ours.ended, theirs.ended
             ) < 0:
                 continue

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from counterplay import battle
+from counterplay.tanks.bots.catalogue import find_robot
 from counterplay.tanks.bots.programs.riposte import riposte_with
 from counterplay.tanks.brain.riposte import style
 from counterplay.tanks.brain.riposte.weights import load_weights
@@ -43,10 +44,11 @@ def test_it_keeps_nothing_between_battles():
     np.testing.assert_array_equal(alone.tally, together.tally)
 
 
-def test_adapting_dodges_a_gun_that_it_has_no_reason_to_expect():
-    enemy = variant(aim=style.CIRCULAR, power=2.0)
-    adapting, fixed = (logged([variant(adapts=adapts, power=0.1)], [enemy], 4) for adapts in (True, False))
-    assert share_of_fate(adapting, 1, ENDED_AT_TANK) < 0.7 * share_of_fate(fixed, 1, ENDED_AT_TANK)
+def test_adapting_learns_where_a_regular_mover_will_be():
+    adapting, fixed = (
+        logged([variant(adapts=on, power=1.0)], [find_robot("Walls")], 8) for on in (True, False)
+    )
+    assert share_of_fate(adapting, 0, ENDED_AT_TANK) > 1.3 * share_of_fate(fixed, 0, ENDED_AT_TANK)
 
 
 def test_it_shoots_down_an_exact_gun_and_gives_that_up_against_one_with_jitter():

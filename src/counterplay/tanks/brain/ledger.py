@@ -218,19 +218,20 @@ def _touches_wall(tank: Tank, x: float, y: float) -> bool:
 def _likeliest_crash(before: Pose, drop: float, usual_power: float) -> float:
     """A wall's damage goes by a speed that nobody saw, and plain robots take none.
 
-    The best guess leaves no shot, or else a shot like the last.
+    The best guess leaves no shot, or a shot like the last. Failing those, it went on as it had been.
     """
-    best, least, speed = 0.0, math.inf, abs(before.velocity)
-    for guess in range(5):
-        impact = min(speed + 1.0 - guess, TOP_SPEED) if guess < 4 else 0.0
-        damage = max(impact / 2.0 - 1.0, 0.0)
-        misfit = (
-            min(abs(drop - damage), abs(drop - damage - usual_power) + _ROUNDING) + 0.1 * _ROUNDING * guess
-        )
-        if misfit < least and drop > damage - _ROUNDING:
-            best, least = damage, misfit
-    could_be_all = drop < min(speed + 1.0, TOP_SPEED) / 2.0 - 1.0
-    return drop if least > 0.05 and could_be_all else best
+    speed = abs(before.velocity)
+    for shots in range(2):
+        for guess in range(5):
+            damage = _crash_damage(speed + 1.0 - guess) if guess < 4 else 0.0
+            if abs(drop - damage - shots * usual_power) < _ROUNDING:
+                return damage
+    return min(_crash_damage(speed + before.acceleration), drop)
+
+
+@inlined
+def _crash_damage(speed: float) -> float:
+    return max(min(speed, TOP_SPEED) / 2.0 - 1.0, 0.0)
 
 
 @inlined

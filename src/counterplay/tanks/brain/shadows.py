@@ -30,13 +30,23 @@ def shadow_on(wave: Wave, own: Wave, heading: float) -> tuple[float, float, floa
         return 0.0, 0.0, 0.0, 0.0
     second = min(_entry(wave, own, ahead, aside, 0), flown)
     third = min(_entry(wave, own, ahead, aside, -1), flown)
-    outer_start = guess_factor(wave, own.x + first * along_x, own.y + first * along_y)
-    inner_start = guess_factor(wave, own.x + second * along_x, own.y + second * along_y)
-    inner_end = guess_factor(wave, own.x + third * along_x, own.y + third * along_y)
-    outer_end = guess_factor(wave, own.x + last * along_x, own.y + last * along_y)
-    if outer_start > outer_end:
-        return outer_end, outer_start, inner_end, inner_start
+    outer_start, outer_end = _arc(wave, own, along_x, along_y, first, last)
+    inner_start, inner_end = _arc(wave, own, along_x, along_y, second, third)
     return outer_start, outer_end, inner_start, inner_end
+
+
+@inlined
+def _arc(
+    wave: Wave, own: Wave, along_x: float, along_y: float, start: float, end: float
+) -> tuple[float, float]:
+    """The guess factors of a piece of our bullet's path, least first. A piece behind the origin has none."""
+    origin = (wave.x - own.x) * wave.direct_x + (wave.y - own.y) * wave.direct_y
+    forward = along_x * wave.direct_x + along_y * wave.direct_y
+    if max(start * forward, end * forward) <= origin:
+        return 0.0, 0.0
+    one = guess_factor(wave, own.x + start * along_x, own.y + start * along_y)
+    other = guess_factor(wave, own.x + end * along_x, own.y + end * along_y)
+    return min(one, other), max(one, other)
 
 
 @inlined

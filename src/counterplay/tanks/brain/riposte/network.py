@@ -30,6 +30,7 @@ CHANNELS = BLURS + MARKS + PRIORS
 OUTPUTS = CHANNELS + PRIORS * KNOTS
 MARK_HALF_WIDTH = 2.0  # bins
 
+PATIENCE = 40.0  # waves, before which the gradient step is held back
 EVIDENCE_DECAY = 1.0 - 1.0 / 768
 
 
@@ -43,7 +44,7 @@ class Network(Record):
     trusting: Annotated[Floats32, HEADS, CHANNELS]  # from how much each head found, to the channels' weights
     adapting: Annotated[
         Floats32, CHANNELS, CHANNELS
-    ]  # and from the gradient so far, over its Fisher information
+    ]  # and from the mean gradient so far, over its root mean square
     # The rest are positive.
     blurs: Annotated[Floats32, BLURS, TAPS]
     saturation: Annotated[Floats32, BLURS]

@@ -26,16 +26,24 @@ from counterplay.tanks.brain.riposte.salvo import (
 )
 from counterplay.tanks.brain.waves import factor_of_heading
 
+_PLAIN_MOVEMENT_HEAD, _PLAIN_AIM_HEAD = 2, 3
+_FIXED_SHARE = 0.001
+
 
 class Forecast(Record):
-    density: Annotated[Floats32, BINS]  # sums to 1
-    unadapted: Annotated[Floats32, BINS]  # the same before the gradient step
+    density: Annotated[Floats32, BINS]  # a mixture of the next two. All four sum to 1.
+    learned: Annotated[Floats32, BINS]
+    plain: Annotated[Floats32, BINS]  # one head of attention on its own
+    unadapted: Annotated[Floats32, BINS]  # `learned` before the gradient step
     channels: Annotated[Floats32, CHANNELS, BINS]
 
 
 class Predictor(Record):
+    of_aim: bool  # and not of movement
+    hedge: float  # the share of the plain forecast, which wins against an opponent unlike any trained on
+    waves_weighed: float
     gradient: Annotated[Floats, CHANNELS]  # of the outcomes' log-likelihood, by the channels' weights; summed
-    information: Annotated[Floats, CHANNELS]  # the sum of its squares
+    squares: Annotated[Floats, CHANNELS]  # of the same
     forecasts: Annotated[Records[Forecast], SHOTS + 1]  # by a salvo's slots
     memories: Annotated[Records[Memory], HEADS]
     # Scratch space.
@@ -76,12 +84,30 @@ def foretell(predictor: Predictor, network: Network, wave: Sample, slot: int) ->
     _draw_priors(predictor.outputs, forecast.channels)
     for channel in range(CHANNELS):
         gains[channel] = predictor.outputs[channel]
-        curvature = predictor.information[channel] + network.damping[channel]
-        predictor.evidence[channel] = predictor.gradient[channel] / curvature
+        scale = (predictor.squares[channel] + network.damping[channel]) * (
+            predictor.waves_weighed + shape.PATIENCE
+        )
+        predictor.evidence[channel] = predictor.gradient[channel] / math.sqrt(scale)
     add_rows(network.trusting, 0, predictor.trust, gains)
     _combine(forecast.channels, gains, forecast.unadapted)
     add_rows(network.adapting, 0, predictor.evidence, gains)
-    _combine(forecast.channels, gains, forecast.density)
+    _combine(forecast.channels, gains, forecast.learned)
+    _mix(
+        forecast,
+        forecast.channels[2 * (_PLAIN_AIM_HEAD if predictor.of_aim else _PLAIN_MOVEMENT_HEAD)],
+        predictor.hedge,
+    )
+
+
+@kernel
+def _mix(forecast: Forecast, channel: Floats32, hedge: float) -> None:
+    """The channel is squared, because it was saturated."""
+    total = 1e-9
+    for place in range(BINS):
+        total += channel[place] * channel[place]
+    for place in range(BINS):
+        forecast.plain[place] = channel[place] * channel[place] / total
+        forecast.density[place] = (1.0 - hedge) * forecast.learned[place] + hedge * forecast.plain[place]
 
 
 @kernel
@@ -171,16 +197,22 @@ def remember(predictor: Predictor, network: Network, wave: Sample, is_real: bool
 
 
 @kernel
-def weigh_outcome(predictor: Predictor, slot: int) -> None:
-    """Adds a real wave's gradient. `predictor.outcome` is in proportion to where the truth may lie."""
-    forecast, total = predictor.forecasts[slot], 1e-6
+def weigh_outcome(predictor: Predictor, slot: int, is_censored: bool) -> None:
+    """Learns from a real wave. `predictor.outcome` marks the bins where it ended or, if censored, may have."""
+    forecast, outcome = predictor.forecasts[slot], predictor.outcome
+    learned, plain, total = 1e-9, 1e-9, 1e-6
     for place in range(BINS):
-        total += predictor.outcome[place]
+        learned += outcome[place] * forecast.learned[place]
+        plain += outcome[place] * forecast.plain[place]
+        if is_censored:
+            outcome[place] *= forecast.unadapted[place]
+        total += outcome[place]
+    hedge = _FIXED_SHARE + (1.0 - 2.0 * _FIXED_SHARE) * predictor.hedge
+    predictor.hedge = hedge * plain / (hedge * plain + (1.0 - hedge) * learned)
     for channel in range(CHANNELS):
         slope = 0.0
         for place in range(BINS):
-            slope += (predictor.outcome[place] / total - forecast.unadapted[place]) * forecast.channels[
-                channel, place
-            ]
+            slope += (outcome[place] / total - forecast.unadapted[place]) * forecast.channels[channel, place]
         predictor.gradient[channel] = shape.EVIDENCE_DECAY * predictor.gradient[channel] + slope
-        predictor.information[channel] = shape.EVIDENCE_DECAY * predictor.information[channel] + slope * slope
+        predictor.squares[channel] = shape.EVIDENCE_DECAY * predictor.squares[channel] + slope * slope
+    predictor.waves_weighed = shape.EVIDENCE_DECAY * predictor.waves_weighed + 1.0

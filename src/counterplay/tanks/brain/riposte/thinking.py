@@ -66,7 +66,7 @@ def think(brain: Brain, mind: Mind, tank: Tank) -> None:
     """Call on every turn, from time 0. A battle starts with a brain of zeros, but for `planner.stream`."""
     scout = brain.scout
     if tank.time == 0:
-        brain.watched = NOBODY
+        brain.watched, brain.danger.of_aim = NOBODY, True
         tank.gun_free_of_body = True
         orders.free_radar_of_gun(tank, True)
     scout_turn(scout, tank)
@@ -109,7 +109,7 @@ def _learn_movement(brain: Brain, mind: Mind, tank: Tank) -> None:
             first, end = covered_bins(salvo.waves[slot])
             for place in range(BINS):
                 brain.gun.outcome[place] = 1.0 if first <= place < end else 0.0
-            weigh_outcome(brain.gun, slot)
+            weigh_outcome(brain.gun, slot, False)
     for slot in range(SHOTS):
         if salvo.waves[slot].launched_at == tank.time:
             foretell(brain.gun, mind.gun, salvo.waves[slot], slot)
@@ -125,12 +125,9 @@ def _learn_aim(brain: Brain, mind: Mind, tank: Tank) -> None:
         if wave.passed_at == tank.time:
             bullet = bullet_bin(wave) if wave.seen_at != NEVER else -1
             note_hiding_places(brain.scout, slot, outcome)
-            for place in range(BINS):
-                if bullet >= 0:
-                    outcome[place] = 1.0 if place == bullet else 0.0
-                else:
-                    outcome[place] *= brain.danger.forecasts[slot].unadapted[place]
-            weigh_outcome(brain.danger, slot)
+            for place in range(BINS if bullet >= 0 else 0):
+                outcome[place] = 1.0 if place == bullet else 0.0
+            weigh_outcome(brain.danger, slot, bullet < 0)
 
 
 @kernel
@@ -147,7 +144,7 @@ def _foretell_danger(brain: Brain, mind: Mind, tank: Tank) -> None:
     surprised &= brain.danger.memories[HEADS - 1].count < _FEW_BULLETS
     for slot in range(SHOTS + 1):
         wave, density = scout.incoming.waves[slot], brain.danger.forecasts[slot].density
-        if wave.flying and (surprised or wave.launched_at == tank.time):
+        if wave.flying and (wave.launched_at == tank.time or (surprised and wave.seen_at == NEVER)):
             foretell(brain.danger, mind.danger, wave, slot)
             if mind.style.dodge == styles.AT_RANDOM:
                 safe = BINS * random_uniform(brain.planner)

@@ -48,7 +48,7 @@ def _initial_network(
     blurs = np.exp(-np.abs(np.arange(TAPS) - TAPS // 2) / np.tile([0.8, 4.0], HEADS)[:, None])
     arrays["blurs"][:] = blurs / blurs.sum(axis=1, keepdims=True)
     arrays["saturation"][:] = np.full(BLURS, 3.0)
-    arrays["doubt"][:], arrays["hit_salience"][:], arrays["damping"][:] = 0.05, 1.0, 20.0
+    arrays["doubt"][:], arrays["hit_salience"][:], arrays["damping"][:] = 0.05, 1.0, 2.0
     # Of two heads on one source, the second has the shorter memory.
     arrays["drift"][:] = 1e-4, 1e-3, 1e-4, 1e-3, 1e-2
     arrays["fading"][:] = 1e-3, 0.1, 1e-3, 1e-2, 0.3
