@@ -27,7 +27,9 @@ def test_the_wheel_holds_every_file_that_is_not_python():
 def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [lines for extra, lines in project["optional-dependencies"].items() if extra != "dev"]
-    declared = {re.split("[>=<]", line)[0] for lines in (project["dependencies"], *extras) for line in lines}
+    declared = {
+        re.split("[>=<]", line)[0].lower() for lines in (project["dependencies"], *extras) for line in lines
+    }
     imported = set()
     for path in (ROOT / "src").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):

@@ -111,3 +111,25 @@ def test_a_bot_with_a_mistake_is_named_before_any_job(study_from, tiny_file, tmp
     (tmp_path / "bad.py").write_text(tiny_file.with_name("dodger.py").read_text().replace("drive", "fly"))
     with pytest.raises(InputError, match=r"there is no self\.fly"):
         study_from("[evaluation]\nunseen = ['bad.py']" + ENTRY)
+
+
+def test_a_list_sweeps_a_setting(study_from):
+    study = study_from(
+        "[settings]\nepochs = [2, 3]\nopponents = ['Walls', 'Fire']\n"
+        "[entries.PPO]\nhidden_sizes = [[4], [4, 4]]\n[entries.MAML]\nepochs = 1\nhidden_sizes = [4, 5]"
+    )
+    assert [(one.name, one.settings.epochs, one.settings.hidden_sizes) for one in study.entries] == [
+        ("PPO (epochs=2, hidden_sizes=[4])", 2, (4,)),
+        ("PPO (epochs=2, hidden_sizes=[4, 4])", 2, (4, 4)),
+        ("PPO (epochs=3, hidden_sizes=[4])", 3, (4,)),
+        ("PPO (epochs=3, hidden_sizes=[4, 4])", 3, (4, 4)),
+        ("MAML", 1, (4, 5)),
+    ]
+    wide = "".join(f"{key} = {list(range(8, 108))}\n" for key in ("epochs", "minibatch_size", "period"))
+    for keys, message in (
+        ("clip = []", "at least one"),
+        ("epochs = [1, 0]", "epochs = 0"),
+        (wide, "1000000"),
+    ):
+        with pytest.raises(InputError, match=message):
+            study_from(f"[entries.PPO]\n{keys}")

@@ -83,6 +83,7 @@ def test_an_entrys_figures(outcome):
     assert (ppo["credited"], maml["credited"]) == ("unadapted", "adapted")
     means = {
         "score": 200,
+        "interquartile_mean": 200,
         "adaptation_gain": -50,
         "worst_opponent_score": 180,
         "unseen_score": 270,

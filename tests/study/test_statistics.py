@@ -11,6 +11,7 @@ from counterplay.study.comparison import _findings
 from counterplay.study.statistics import (
     groups_alike,
     holm,
+    interquartile_mean,
     rank_tests,
     relative_change,
     rounds_to_reach,
@@ -33,7 +34,8 @@ def test_holm_by_hand():
 def test_a_unanimous_order_by_hand():
     tests = rank_tests("abc", ordered_scores(7, 3))
     assert tests["mean_ranks"] == {"a": 1, "b": 2, "c": 3}
-    assert tests["friedman"] == pytest.approx({"statistic": 14, "p": math.exp(-7)})
+    # Exactly, p is 6 / 6⁷, where the χ² approximation gives 0.0009.
+    assert tests["friedman"] == pytest.approx({"statistic": 14, "p": 6 / 6**7}, abs=1e-4)
     assert [(pair["p"], pair["holm_p"]) for pair in tests["pairs"]] == [(2 / 128, 6 / 128)] * 3
     assert tests["groups"] == []
 
@@ -49,7 +51,7 @@ def test_one_seed_fewer_than_needed_can_show_nothing(entries, needed):
 def test_random_scores_agree_with_scipy_and_with_counting_signs():
     scores = np.random.default_rng(3).normal([0, 2, 0.3, 1], 1, (10, 4))
     tests = rank_tests("abcd", scores)
-    assert tuple(tests["friedman"].values()) == pytest.approx(tuple(stats.friedmanchisquare(*scores.T)))
+    assert tests["friedman"]["statistic"] == pytest.approx(stats.friedmanchisquare(*scores.T).statistic)
     signs = np.array(list(itertools.product([-1, 1], repeat=10)))
     for pair in tests["pairs"]:
         first, second = (scores[:, "abcd".index(pair[key])] for key in ("first", "second"))
@@ -57,6 +59,23 @@ def test_random_scores_agree_with_scipy_and_with_counting_signs():
         assert pair["p"] == pytest.approx(np.mean(abs(signs @ ranks) >= abs(np.sign(first - second) @ ranks)))
         interval = stats.ttest_rel(first, second).confidence_interval()
         assert (pair["difference"]["low"], pair["difference"]["high"]) == pytest.approx(tuple(interval))
+
+
+def test_friedmans_p_is_the_share_of_all_orders_that_are_as_extreme():
+    ranks = np.array([[1, 2, 3], [1, 2, 3], [1, 3, 2], [2, 1, 3]])
+    orders = np.array(list(itertools.product(itertools.permutations([1, 2, 3]), repeat=4)))
+    exact = np.mean(np.square(orders.sum(axis=1)).sum(axis=1) >= np.square(ranks.sum(axis=0)).sum())
+    assert exact == pytest.approx(0.125, abs=0.001)  # The χ² approximation gives 0.105.
+    assert rank_tests("abc", ranks)["friedman"]["p"] == pytest.approx(exact, abs=0.005)
+
+
+def test_the_interquartile_mean_drops_the_outer_quarters_and_resamples_within_opponents():
+    assert interquartile_mean(np.array([[1.0, 2], [3, 1000]])) == (2.5, None, None)
+    # Opponents that differ widely add nothing to the interval, as they would if all scores were pooled.
+    assert interquartile_mean(np.tile([0.0, 10, 20, 90], (8, 1))) == (15, 15, 15)
+    random = np.random.default_rng(0)
+    intervals = [interquartile_mean(random.normal([-1, 0, 1], 1, (12, 3))) for _ in range(100)]
+    assert 0.88 <= np.mean([low < 0 < high for _, low, high in intervals]) < 1
 
 
 def test_tied_differences_still_give_the_exact_p():

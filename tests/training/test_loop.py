@@ -274,3 +274,18 @@ counterplay.learn.device.refuse_after_fork()
 def test_training_in_a_child_forked_from_jax_raises_at_once(tmp_path):
     said = subprocess.check_output([sys.executable, "-W", "ignore", "-c", FORKED, tmp_path], text=True)
     assert said.count("before this process was forked") == 2
+
+
+def test_tensorboard_gets_each_update_once_however_the_run_was_stopped(unbroken, tmp_path):
+    events = pytest.importorskip("tensorboardX.proto.event_pb2")
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, progress=stop_at(24), tensorboard=True)
+    run = train(tmp_path, tensorboard=True)
+    (file,) = tmp_path.glob("tensorboard/*")
+    content, points = file.read_bytes(), []
+    while content:  # Each record is its length, a checksum, an event and another checksum.
+        length = int.from_bytes(content[:8], "little")
+        event, content = events.Event.FromString(content[12 : 12 + length]), content[16 + length :]
+        points += [(event.step, one.simple_value) for one in event.summary.value if one.tag == "mean/return"]
+    assert points == [(one["episodes"], pytest.approx(one["mean"]["return"])) for one in run.metrics()]
+    assert run.checkpoint_path.read_bytes() == RunFolder(unbroken).checkpoint_path.read_bytes()

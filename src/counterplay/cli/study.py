@@ -16,6 +16,7 @@ def main(
     seeds: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    tensorboard: bool = False,
     json: bool = False,
 ) -> int:
     """Compare training methods over many seeds, and write report.html and results.csv.
@@ -29,6 +30,7 @@ def main(
         seeds: How many seeds, in place of the study's own.
         workers: Jobs to run at once on this machine. By default, one for each core.
         scheduler: Run the jobs on the Dask scheduler at this address, such as tcp://HOST:8786.
+        tensorboard: Write TensorBoard curves under the folder's runs/.
         json: Print one JSON object, the same as summary.json.
     """
     from counterplay.study.definition import load_study
@@ -42,7 +44,9 @@ def main(
             if now.failure:
                 print("counterplay: {} failed on seed {}: {}".format(*now.failure), file=sys.stderr)
 
-        outcome = run_study(loaded, out, workers=workers, scheduler=scheduler, progress=show)
+        outcome = run_study(
+            loaded, out, workers=workers, scheduler=scheduler, tensorboard=tensorboard, progress=show
+        )
     if json:
         print_json(outcome.summary)
     else:
@@ -64,10 +68,14 @@ def _print_summary(summary: dict[str, Any]) -> None:
             entry["name"],
             str(len(entry["seeds"])),
             *(points(Estimate(**entry[name]), digits=1) if entry[name] else "" for name in scores),
-            percent(Estimate(**entry["score_share"])),
+            percent(Estimate(**entry["score_share"])) if entry["score_share"] else "",
         ]
         for entry in summary["entries"]
     ]
     headings = ["Entry", "Seeds", "Score", "Adapted", "Unadapted", "Worst", "Unseen", "Share %"]
-    print_table(f"The paper's score after {summary['rounds']:,} rounds", headings, rows)
+    if summary["tasks"]:
+        title = f"The mean return after {summary['rounds']:,} episodes"
+        print_table(title, headings[:-2], [row[:-2] for row in rows])
+    else:
+        print_table(f"The paper's score after {summary['rounds']:,} rounds", headings, rows)
     print(f"\n{summary['tests']['statement']}")

@@ -57,13 +57,18 @@ class Flags(RiposteOptions, TrainSettings):
 
 
 def main(
-    settings: Flags, out: Path = Path(DEFAULT_FOLDER), threads: int | None = None, json: bool = False
+    settings: Flags,
+    out: Path = Path(DEFAULT_FOLDER),
+    threads: int | None = None,
+    tensorboard: bool = False,
+    json: bool = False,
 ) -> None:
     """Train a tank team, then show how it does against strong opponents and each sample bot.
 
     Args:
         out: The run folder. The same command again resumes it.
         threads: By default, one for each core. The result does not depend on it.
+        tensorboard: Write TensorBoard curves in the run's folder.
         json: Print one JSON object.
     """
     from counterplay.training.report import write_report
@@ -76,7 +81,7 @@ def main(
             done = (now.metrics or {}).get(counter, 0) if total else now.episodes
             bar.update(completed=done, note=_note(now))
 
-        run = train(chosen, out, threads=threads, progress=show)
+        run = train(chosen, out, threads=threads, tensorboard=tensorboard, progress=show)
     with progress_bar("Evaluating", 1) as bar:
         evaluation = evaluate(run, adapting=None, threads=threads, progress=bar.show)
         report = write_report(run, evaluation)

@@ -116,6 +116,11 @@ class LearnSettings(Settings):
     adapts_by: str = "auto"
     """How a study adapts the policy: by a gradient step or by ppo. auto is the method's own way."""
 
+    @property
+    def way_to_adapt(self) -> str:
+        usual = "gradient" if self.method.endswith("maml") else "ppo"
+        return usual if self.adapts_by == "auto" else self.adapts_by
+
     def is_spent(self, state: State) -> bool:
         return state.episodes >= self.episodes
 

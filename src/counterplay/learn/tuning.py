@@ -40,6 +40,14 @@ def fine_tune(
     return network.unflatten(np.array(tuned))
 
 
+def adapt_by(
+    way: str, parameters: Parameters, batch: Batch, spec: Spec, settings: LearnSettings, seed: int = 0
+) -> Parameters:
+    """`way` is gradient or ppo."""
+    given = (parameters, batch, spec, settings)
+    return fine_tune(*given, seed) if way == "ppo" else adapt(*given)
+
+
 def adaptation_stages(
     tasks: Tasks,
     chosen: Sequence[int],
@@ -58,7 +66,7 @@ def adaptation_stages(
     """
     check_range("The number of episodes in a step", episodes, 1, 100_000)
     check_range("The number of adaptation steps", steps, 0, 100_000)
-    by_ppo = match_name(by, ("gradient", "ppo"), "way to adapt") == "ppo"
+    way = match_name(by, ("gradient", "ppo"), "way to adapt")
     if tasks.names and not set(chosen) <= set(range(len(tasks.names))):
         raise InputError(
             f"Tasks are numbered from 0 to {len(tasks.names) - 1}, so {list(chosen)} will not do."
@@ -70,10 +78,8 @@ def adaptation_stages(
         batches = Update(tasks, seed, step, episodes * len(chosen)).play("evaluation", orders)
         stage = list(zip(policies, batches, strict=True))
         yield stage
-        if step < steps and by_ppo:
-            policies = [fine_tune(*played, tasks.spec, settings, seed + step) for played in stage]
-        elif step < steps:
-            policies = [adapt(*played, tasks.spec, settings) for played in stage]
+        if step < steps:
+            policies = [adapt_by(way, *played, tasks.spec, settings, seed + step) for played in stage]
 
 
 def _prepare(

@@ -1,7 +1,7 @@
 """A study's figures as the cells of a table."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -9,6 +9,19 @@ from counterplay.core.intervals import Estimate
 from counterplay.reports.page import with_interval
 
 MISSING = "–"
+
+
+class Words(NamedTuple):
+    rounds: str
+    opponent: str
+    battles: str
+    score: str
+
+
+def words_of(summary: Mapping[str, Any]) -> Words:
+    if summary.get("tasks"):
+        return Words("episodes", "task", "trials", "mean return")
+    return Words("rounds", "opponent", "battles", "the paper's score")
 
 
 def estimate_cell(estimate: Mapping[str, Any] | None, form: str = ".1f") -> str:

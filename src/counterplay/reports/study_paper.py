@@ -5,7 +5,7 @@ from typing import Any
 from markupsafe import Markup
 
 from counterplay.reports.page import Heading, note, paragraph, section, strong, table
-from counterplay.reports.study_cells import estimate_cell, frequency_cell
+from counterplay.reports.study_cells import estimate_cell, frequency_cell, words_of
 from counterplay.reports.study_plots import Summary, training_curves
 
 
@@ -46,7 +46,7 @@ def claims_section(summary: Summary) -> Markup:
 
 
 def periods_section(summary: Summary) -> Markup:
-    periods = summary["periods"]
+    periods, rounds = summary["periods"], words_of(summary).rounds
     if not periods["count"]:
         return Markup()
     last = f"last {periods['converged']:,} periods"
@@ -55,10 +55,10 @@ def periods_section(summary: Summary) -> Markup:
         for entry in summary["entries"]
     ]
     return section(
-        f"The paper's own view: {periods['count']:,} periods of {periods['rounds']} training rounds",
+        f"The paper's own view: {periods['count']:,} periods of {periods['rounds']} training {rounds}",
         paragraph(
-            "These are scores in training rounds, which are not comparable between methods: the adaptive "
-            "method seeks out hard opponents, and the meta-learners play many rounds before adapting."
+            f"These are scores in training {rounds}, which are not comparable between methods: the adaptive "
+            f"method seeks out what is hard, and the meta-learners play many {rounds} before adapting."
         ),
         training_curves(summary),
         table(["Entry", f"Mean, {last}", f"Standard deviation over the {last}"], rows),

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from counterplay.reports.figures import Curve, choose_looks, draw_curves, inline_figure, legend
+from counterplay.reports.study_cells import Words, words_of
 from counterplay.reports.style import MUTED, save_figure, styled_figure
 
 Summary = Mapping[str, Any]
@@ -31,7 +32,7 @@ def learning_curves(summary: Summary, path: Path) -> Markup:
     """The fixed evaluation. Also written to `path`."""
     curves = entry_curves(summary, "score")
     with styled_figure(10, 4) as figure:
-        block = _whole_and_later(figure, curves, "Fixed evaluation")
+        block = _whole_and_later(figure, curves, "Fixed evaluation", words_of(summary))
         names = [_short(curve.name) for curve in curves]
         figure.legend(
             figure.axes[0].lines, names, loc="outside lower center", ncols=3 if len(names) > 5 else 5
@@ -43,23 +44,26 @@ def learning_curves(summary: Summary, path: Path) -> Markup:
 
 def training_curves(summary: Summary) -> Markup:
     with styled_figure(10, 3.6) as figure:
-        return _whole_and_later(figure, entry_curves(summary, "training"), "Training rounds", line_width=1)
+        words, curves = words_of(summary), entry_curves(summary, "training")
+        return _whole_and_later(figure, curves, f"Training {words.rounds}", words, line_width=1)
 
 
-def _whole_and_later(figure: Figure, curves: Sequence[Curve], title: str, line_width: float = 2) -> Markup:
+def _whole_and_later(
+    figure: Figure, curves: Sequence[Curve], title: str, words: Words, line_width: float = 2
+) -> Markup:
     """All of training on a log scale, and its later part enlarged."""
     looks, rounds = choose_looks(curves), np.asarray(curves[0].x)
     whole, later = figure.subplots(1, 2)
     draw_curves(whole, curves, looks)
     whole.set_xscale("symlog", linthresh=100, linscale=0.4)
     whole.xaxis.set_major_formatter(EngFormatter(sep=""))
-    whole.set(title="All of training", xlabel="training rounds (log scale)", ylabel="the paper's score")
+    whole.set(title="All of training", xlabel=f"training {words.rounds} (log scale)", ylabel=words.score)
     whole.set_xlim(0.9 * rounds[0], 1.1 * rounds[-1])
     kept = rounds >= rounds[-1] / 10
     draw_curves(
         later, [Curve(one.name, *(np.asarray(part)[kept] for part in one[1:5])) for one in curves], looks
     )
-    later.set(title="After the first tenth", xlabel="training rounds")
+    later.set(title="After the first tenth", xlabel=f"training {words.rounds}")
     for line in (*whole.lines, *later.lines):
         line.set_linewidth(line_width)
     return legend(looks) + inline_figure(figure, title)

@@ -18,7 +18,7 @@ from counterplay.reports.page import (
     table,
     write_page,
 )
-from counterplay.reports.study_cells import MISSING, estimate_cell, rounds_cell
+from counterplay.reports.study_cells import MISSING, estimate_cell, rounds_cell, words_of
 from counterplay.reports.study_paper import claims_section, periods_section, tactics_section
 from counterplay.reports.study_plots import (
     Summary,
@@ -51,7 +51,10 @@ def write_study_report(summary: Summary, folder: Path) -> Path:
             _settings(summary),
         ]
     game = summary["game"]
-    subtitle = f"{game['team_size']}v{game['team_size']} on {game['field']}, {game['rules']} rules"
+    subtitle = (
+        summary["tasks"]
+        or f"{game['team_size']}v{game['team_size']} on {game['field']}, {game['rules']} rules"
+    )
     return write_page(folder / "report.html", summary["title"], *blocks, subtitle=subtitle)
 
 
@@ -70,7 +73,7 @@ def _headline(summary: Summary) -> Markup:
     figures = {
         "Highest mean score": best["name"],
         "Its score": estimate_cell(best["score"]),
-        "Training rounds in a job": f"{summary['rounds']:,}",
+        f"Training {words_of(summary).rounds} in a job": f"{summary['rounds']:,}",
         "Seeds": len(summary["seeds"]),
     }
     return facts(figures) + paragraph(strong(summary["tests"]["statement"]))
@@ -78,15 +81,17 @@ def _headline(summary: Summary) -> Markup:
 
 def _results(summary: Summary) -> Markup:
     plan, entries = summary["evaluation"], summary["entries"]
+    words, has_shares = words_of(summary), not summary["tasks"]
     late = "; ".join(f"{rounds:,}" for rounds in summary["converged_checkpoints"])
     main = [
         [
             entry["name"],
             len(entry["seeds"]),
             estimate_cell(entry["score"]),
+            estimate_cell(entry["interquartile_mean"]),
             MISSING if entry["seed_deviation"] is None else f"{entry['seed_deviation']:.1f}",
             estimate_cell(entry["worst_opponent_score"]),
-            estimate_cell(entry["score_share"], ".1%"),
+            *[estimate_cell(entry["score_share"], ".1%")] * has_shares,
         ]
         for entry in entries
     ]
@@ -101,55 +106,65 @@ def _results(summary: Summary) -> Markup:
     return section(
         "Results on the fixed evaluation",
         paragraph(
-            "The score is the paper's: survival plus bullet damage, per round. At each checkpoint every "
-            f"entry plays the same battles, {plan['battles']:,} against each opponent: "
-            f"{plan['adapt_rounds']} rounds to adapt in, then {plan['scored_rounds']} scored "
-            f"rounds. The converged mean is over the checkpoints at {late} rounds. Small print gives 95% "
-            "intervals over seeds."
+            "The score is the paper's: survival plus bullet damage, per round. " * has_shares
+            + "The score is the mean return of an episode. " * (not has_shares)
+            + f"At each checkpoint every entry plays the same {words.battles}, {plan['battles']:,} for each "
+            f"{words.opponent}: {plan['adapt_rounds']} {words.rounds} to adapt in, then "
+            f"{plan['scored_rounds']} that are scored. The converged mean is over the checkpoints at {late} "
+            f"{words.rounds}. The interquartile mean is of the middle half of all seeds' converged scores on "
+            f"each {words.opponent}. Small print gives 95% intervals over seeds; its own is a stratified "
+            "bootstrap, which needs 6."
         ),
         table(
             [
                 "Entry",
                 "Seeds",
                 "Converged mean",
+                "Interquartile mean",
                 "Standard deviation across seeds",
-                "Worst opponent",
-                "Score share",
+                f"Worst {words.opponent}",
+                *["Score share"] * has_shares,
             ],
             main,
         ),
         table(["Entry", "Adapts by", "Credited", "Unadapted", "Adapted", "Gain"], adapting, labels=3),
         note(
-            "The scored rounds are also played unadapted: with the stored weights, and memory wiped before "
-            "each round. Each seed is credited with whichever did better on the entry's other seeds, so that "
-            "the choice is not made on the battles reported. The worst opponent is each seed's own."
+            f"The scored {words.rounds} are also played unadapted: with the stored weights and no memory. "
+            "Each seed is credited with whichever did better on the entry's other seeds, so that the choice "
+            f"is not made on the {words.battles} reported. The worst {words.opponent} is each seed's own."
         ),
     )
 
 
 def _learning(summary: Summary, path: Path) -> Markup:
-    entries = summary["entries"]
-    columns = ["Entry", *(f"Rounds to {reach['target']:g}" for reach in entries[0]["rounds_to_reach"])]
+    entries, rounds = summary["entries"], words_of(summary).rounds
+    columns = [
+        "Entry",
+        *(f"{rounds.title()} to {reach['target']:g}" for reach in entries[0]["rounds_to_reach"]),
+    ]
     rows = [[entry["name"], *map(rounds_cell, entry["rounds_to_reach"])] for entry in entries]
     if len(entries) > 1:
-        columns += ["Best other method's final score", "Rounds to it"]
+        columns += ["Best other method's final score", f"{rounds.title()} to it"]
         for row, best in zip(rows, (entry["rounds_to_best_other"] for entry in entries), strict=True):
             row += [f"{best['target']:.1f} ({best['entry']})", rounds_cell(best)]
-    shares = {"Score share": entry_curves(summary, "score_share")}
     gains = {"Gain from adapting": entry_curves(summary, "adaptation_gain")}
+    title, panels = (
+        "The gain from adapting",
+        [curve_panels(gains, f"training {rounds}", "adapted less unadapted")],
+    )
+    if not summary["tasks"]:
+        shares = {"Score share": entry_curves(summary, "score_share")}
+        title = "Score share, and the gain from adapting"
+        panels.insert(0, curve_panels(shares, "training rounds", "share of all points"))
     return section(
         "Learning curves",
         learning_curves(summary, path),
         table(columns, rows),
         note(
-            "Rounds at which the mean curve first reaches the score, on straight lines between checkpoints, "
-            "with a bootstrap interval if there are 6 seeds or more. Adapting and held-out rounds count."
+            "Where the mean curve first reaches the score, on straight lines between checkpoints, with a "
+            f"bootstrap interval if there are 6 seeds or more. Adapting and held-out {rounds} count."
         ),
-        details(
-            "Score share, and the gain from adapting",
-            curve_panels(shares, "training rounds", "share of all points"),
-            curve_panels(gains, "training rounds", "adapted less unadapted"),
-        ),
+        details(title, *panels),
     )
 
 
@@ -159,7 +174,9 @@ def _tests(summary: Summary, path: Path) -> Markup:
         return section(title, paragraph(tests["statement"]))
     friedman = "Friedman's test needs three entries, so Wilcoxon's test stands alone."
     if tests["friedman"]:
-        friedman = "Friedman's test gives χ² = {statistic:.2f}, p = {p:.2g}.".format(**tests["friedman"])
+        friedman = "Friedman's test gives χ² = {statistic:.2f}, p = {p:.2g} by permutation.".format(
+            **tests["friedman"]
+        )
     left_out = [entry["name"] for entry in summary["entries"] if not entry["ranked"]]
     rows = [
         [
@@ -186,21 +203,22 @@ def _tests(summary: Summary, path: Path) -> Markup:
 
 def _opponents(summary: Summary) -> Markup:
     plan, entries, rows = summary["evaluation"], summary["entries"], list[Any]()
+    opponent = words_of(summary).opponent
     seen = (
         "Seen in training" if plan["all_trained_on"] else "Scored (not every entry trained on all of these)"
     )
     for heading, names, prefix in ((seen, plan["opponents"], ""), ("Unseen", plan["unseen"], "unseen_")):
         if names:
-            rows.append(Heading(heading))
+            rows += [Heading(heading)] * (not summary["tasks"])
             rows += [
                 [name, *(estimate_cell(entry["opponents"][name]) for entry in entries)] for name in names
             ]
             rows.append([strong("Mean"), *(estimate_cell(entry[f"{prefix}score"]) for entry in entries)])
             shares = (estimate_cell(entry[f"{prefix}score_share"], ".1%") for entry in entries)
-            rows.append([strong("Score share"), *shares])
+            rows += [[strong("Score share"), *shares]] * (not summary["tasks"])
     return section(
-        "Converged score against each opponent",
-        table(["Opponent", *(entry["name"] for entry in entries)], rows),
+        f"Converged score for each {opponent}",
+        table([opponent.title(), *(entry["name"] for entry in entries)], rows),
     )
 
 
@@ -214,8 +232,8 @@ def _task_weights(summary: Summary) -> Markup:
         return Markup()
     return section(
         "Task weights over time",
-        curve_panels(panels, "training rounds", "weight"),
-        note("MWL-MAML's weight on each opponent's meta-gradient, or adaptive's chance of playing it."),
+        curve_panels(panels, f"training {words_of(summary).rounds}", "weight"),
+        note("MWL-MAML's weight on each task's meta-gradient, or adaptive's chance of playing it."),
     )
 
 

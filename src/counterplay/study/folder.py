@@ -12,12 +12,12 @@ from typing import Any
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
 from counterplay.core.paths import user_path
-from counterplay.learn.settings import Model, parse_settings
-from counterplay.study.definition import Entry, Study
+from counterplay.learn.settings import LearnSettings, Model, parse_settings
+from counterplay.study.definition import Study, trained_on
+from counterplay.study.entries import Entry
 from counterplay.study.opponents import digests
 from counterplay.study.results import JobResult
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
-from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import TrainSettings
 from counterplay.training.stored import Stored, check_format, differences, holding, reading
 
@@ -85,10 +85,11 @@ class StudyFolder:
         for name in stored.files.keys() & given["files"].keys():
             if stored.files[name] != given["files"][name]:
                 yield f"{name} has changed"
+        model = LearnSettings if stored.shared.get("tasks") else TrainSettings
         for name, settings in stored.entries.items():
             if name in given["entries"]:
                 # Through the model, so that a setting added since the study began counts as its default.
-                before = _own_settings(parse_settings(TrainSettings, settings))
+                before = _own_settings(parse_settings(model, settings))
                 yield from (f"{name}'s {change}" for change in differences(before, given["entries"][name]))
             elif any(self._results_of(name).glob("*.json")):
                 yield f"the entry {name} has finished jobs there and is missing here"
@@ -103,30 +104,32 @@ def _definition(study: Study) -> dict[str, Any]:
         **study.evaluation.model_dump(),
         "opponents": list(study.opponents),
         "unseen": list(study.unseen),
+        "tasks": study.tasks,
     }
     entries = {entry.name: _own_settings(entry.settings) for entry in study.entries}
     return {"shared": shared, "files": digests(study.files), "entries": entries}
 
 
 def _fits(result: JobResult, study: Study, entry: Entry) -> bool:
-    late, trained = converged_checkpoints(study.checkpoints), entry.settings
+    late = converged_checkpoints(study.checkpoints)
     played = {point: {*study.opponents, *study.unseen * (point in late)} for point in study.checkpoints}
-    tasks = set(expand_opponents(trained.opponents, trained.team_size))
+    tasks = set(trained_on(study, entry))
     return (
         result.checkpoints.keys() == played.keys()
         and all(result.checkpoints[point].keys() >= names for point, names in played.items())
+        and (result.tactics is None) == bool(study.tasks)
         and len(result.periods) == study.rounds // PERIOD_ROUNDS
         and all(weights.keys() == tasks for weights in result.task_weights.values())
     )
 
 
-def _own_settings(settings: TrainSettings) -> dict[str, Any]:
+def _own_settings(settings: LearnSettings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude={"seed", "episodes"})
 
 
 def _folder_name(entry: str) -> str:
     """Safe on any file system, and different for names that differ only in case or punctuation."""
-    return "-".join([*re.findall("[a-z0-9]+", entry.lower()), _checksum(entry)[:6]])
+    return "-".join([*re.findall("[a-z0-9]+", entry.lower()[:200]), _checksum(entry)[:6]])
 
 
 def _checksum(content: object) -> str:

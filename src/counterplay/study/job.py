@@ -1,10 +1,11 @@
 """One job: train one entry on one seed, and score its checkpoints. The same code runs on every worker."""
 
+import functools
 import io
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,15 +16,18 @@ from numpy.lib.format import open_memmap
 
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
-from counterplay.learn.tasks import Batch, Request
+from counterplay.learn.settings import LearnSettings
+from counterplay.learn.tasks import Batch, Parameters, Request, Tasks, collect_checked
 from counterplay.study import tactics
-from counterplay.study.definition import Entry, Evaluation, Study
+from counterplay.study.definition import Evaluation, Study
+from counterplay.study.entries import Entry
 from counterplay.study.examination import Opponents
+from counterplay.study.families import examine_tasks, load_tasks
 from counterplay.study.opponents import OpponentFiles, unpack_files
-from counterplay.study.results import JobResult
+from counterplay.study.results import JobResult, Scores
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints
 from counterplay.training.folder import RunFolder
-from counterplay.training.loop import Progress
+from counterplay.training.loop import Progress, train_tasks
 from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import TrainSettings
 from counterplay.training.stored import reading
@@ -39,17 +43,19 @@ class Job:
     """All that a worker needs."""
 
     entry: str
-    settings: TrainSettings
+    settings: LearnSettings
     checkpoints: tuple[int, ...]
     evaluation: Evaluation
     opponents: tuple[str, ...]
     unseen: tuple[str, ...]
     files: OpponentFiles
+    tasks: str | None = None
+    tensorboard: bool = False
 
     @classmethod
     def of(cls, study: Study, entry: Entry, seed: int) -> "Job":
         settings = entry.settings.model_copy(update={"seed": seed})
-        parts = (study.checkpoints, study.evaluation, study.opponents, study.unseen, study.files)
+        parts = (study.checkpoints, study.evaluation, study.opponents, study.unseen, study.files, study.tasks)
         return cls(entry.name, settings, *parts)
 
     @property
@@ -68,11 +74,21 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
     """Trains in `folder`, resuming what is there, or without one in a folder that it then deletes."""
     with _scratch_beside(folder) as scratch:
         places, began = unpack_files(job.files, scratch), time.process_time()
-        run, round_scores, task_weights = _train(job, folder or scratch / "run", places)
-        trained = time.process_time()
-        names = list(dict.fromkeys([*job.opponents, *job.unseen, tactics.OPPONENT]))
-        opponents = Opponents(job.settings, names, places)
-        checkpoints, watched = _examine(job, run, opponents), _watch(job, run, opponents)
+        if isinstance(settings := job.settings, TrainSettings):
+            tasks: Tasks = Opponents(
+                settings, expand_opponents(settings.opponents, settings.team_size), places
+            )
+        else:
+            tasks = load_tasks(places.get(str(job.tasks), str(job.tasks)))
+        run, round_scores, task_weights = _train(job, tasks, folder or scratch / "run", places)
+        trained, plan, watched = time.process_time(), job.evaluation, None
+        if isinstance(settings, TrainSettings):
+            names = list(dict.fromkeys([*job.opponents, *job.unseen, tactics.OPPONENT]))
+            opponents = Opponents(settings, names, places)
+            examine, watched = opponents.examine, _watch(job, run, opponents)
+        else:
+            examine = functools.partial(examine_tasks, tasks, settings)
+        checkpoints = _examine(job, run, lambda name, parameters: examine(name, parameters, plan))
         whole = len(round_scores) // PERIOD_ROUNDS * PERIOD_ROUNDS
         return JobResult(
             checkpoints=checkpoints,
@@ -94,12 +110,15 @@ def _scratch_beside(folder: Path | None) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-class _Recorded(Opponents):
-    """Keeps each training round's score, since an update need not be a period long."""
+class _Recorded:
+    """Stands in for `tasks` and keeps each round's score, since an update need not be a period long."""
 
-    def __init__(self, settings: TrainSettings, places: Mapping[str, Path], folder: Path) -> None:
-        super().__init__(settings, expand_opponents(settings.opponents, settings.team_size), places)
-        self.path, self.played = folder / "round-scores.npy", 0
+    def __init__(self, tasks: Tasks, folder: Path) -> None:
+        self._tasks, self.path, self.played = tasks, folder / "round-scores.npy", 0
+        self.statistic = "paper_score" if isinstance(tasks, Opponents) else "return"
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._tasks, name)
 
     def follow(self, progress: Progress) -> None:
         # Only the first report matters, which comes once the folder is ours.
@@ -116,27 +135,30 @@ class _Recorded(Opponents):
                 raise ValueError("it does not hold a score for each round")
 
     def collect(self, requests: Sequence[Request]) -> list[Batch]:
-        batches = super().collect(requests)
-        for batch in batches:
-            scores = batch.statistics["paper_score"]
+        batches = collect_checked(self._tasks, requests)
+        for request, batch in zip(requests, batches, strict=True):
+            scores = {"return": batch.episode_returns(request.episodes), **batch.statistics}[self.statistic]
             self.scores[self.played : self.played + len(scores)] = scores
             self.played += len(scores)
         return batches
 
 
-def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolder, np.ndarray, _TaskWeights]:
-    tasks = _Recorded(job.settings, places, folder)
-    source = job.settings.start_from
-    run = train_network(
-        tasks,
-        RunFolder(folder),
-        source and str(places[source]),
-        {},
-        keep_policies=sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
-        progress=tasks.follow,
-        method_path=places.get(job.settings.method),
-    )
-    ends, means, task_weights = _read_updates(run)
+def _train(
+    job: Job, played: Tasks, folder: Path, places: Mapping[str, Path]
+) -> tuple[RunFolder, np.ndarray, _TaskWeights]:
+    tasks: Any = _Recorded(played, folder)
+    options: dict[str, Any] = {
+        "keep_policies": sorted({job.policy_at(checkpoint) for checkpoint in job.checkpoints}),
+        "progress": tasks.follow,
+        "method_path": places.get(job.settings.method),
+        "tensorboard": job.tensorboard,
+    }
+    if isinstance(job.settings, TrainSettings):
+        source = job.settings.start_from
+        run = train_network(tasks, RunFolder(folder), source and str(places[source]), {}, **options)
+    else:
+        run = train_tasks(tasks, job.settings, folder, **options)
+    ends, means, task_weights = _read_updates(run, tasks.statistic)
     updates, random = np.split(np.array(tasks.scores), ends[:-1]), np.random.default_rng(job.seed)
     if not np.allclose([one.mean() for one in updates], means):
         raise InputError(f"{tasks.path} disagrees with the run's metrics. Delete {folder} to train it again.")
@@ -144,25 +166,27 @@ def _train(job: Job, folder: Path, places: Mapping[str, Path]) -> tuple[RunFolde
     return run, np.concatenate([random.permutation(one) for one in updates]), task_weights
 
 
-def _read_updates(run: RunFolder) -> tuple[list[int], list[float], _TaskWeights]:
+def _read_updates(
+    run: RunFolder, statistic: str = "paper_score"
+) -> tuple[list[int], list[float], _TaskWeights]:
     """Each update's end and mean score, and the weights at evenly spaced ones, of which the last is one."""
     count = run.checkpoint().state.updates
     stride = -(-count // _WEIGHT_POINTS) or 1
     ends, means, task_weights = [], [], {}
-    for update in run.updates(["paper_score"]):
+    for update in run.updates([statistic]):
         ends.append(update["episodes"])
-        means.append(update["mean"]["paper_score"])
+        means.append(update["mean"][statistic])
         if "task_weights" in update and (count - update["updates"]) % stride == 0:
             task_weights[update["episodes"]] = update["task_weights"]
     return ends, means, task_weights
 
 
-def _examine(job: Job, run: RunFolder, opponents: Opponents) -> dict[int, Any]:
+def _examine(job: Job, run: RunFolder, examine: Callable[[str, Parameters], Scores]) -> dict[int, Any]:
     scores, converged = {}, converged_checkpoints(job.checkpoints)
     for checkpoint in job.checkpoints:
         parameters = run.parameters(job.policy_at(checkpoint))
         names = job.opponents + (job.unseen if checkpoint in converged else ())
-        scores[checkpoint] = {name: opponents.examine(name, parameters, job.evaluation) for name in names}
+        scores[checkpoint] = {name: examine(name, parameters) for name in names}
     return scores
 
 

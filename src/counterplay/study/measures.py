@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from counterplay.study.definition import Entry, Study
+from counterplay.study.definition import Study
+from counterplay.study.entries import Entry
 from counterplay.study.examination import means_of_adapting
 from counterplay.study.results import JobResult
 from counterplay.study.schedule import converged_checkpoints, converged_periods
@@ -85,12 +86,13 @@ class Measures:
         ) -> np.ndarray:
             return self.scores(late, opponents, mode, measure).mean(axis=(1, 2))
 
+        in_tanks = not self.study.tasks
         return {
             "score": mean(seen),
             "adapted_score": mean(seen, "adapted"),
             "unadapted_score": mean(seen, "unadapted"),
-            "score_share": self.shares(late, seen),
-            "win_rate": mean(seen, measure="win_rate"),
+            "score_share": self.shares(late, seen) if in_tanks else None,
+            "win_rate": mean(seen, measure="win_rate") if in_tanks else None,
             "worst_opponent_score": np.min([self.by_opponent[name] for name in seen], axis=0),
             "unseen_score": mean(unseen) if unseen else None,
             "unseen_score_share": self.shares(late, unseen) if unseen else None,

@@ -42,6 +42,8 @@ def _checkpoint_rows(one: Measures) -> Iterator[dict[str, Any]]:
             for name, scores in opponents.items():
                 place = {"entry": one.entry.name, "seed": seed, "rounds": rounds, "opponent": name}
                 figures = {f"{mode}_{key}": value for mode in MODES for key, value in getattr(scores, mode)}
+                if one.study.tasks:
+                    figures = {f"{mode}_return": getattr(scores, mode).paper_score for mode in MODES}
                 standing = {"unseen": name in one.study.unseen, "credited": one.credited[rounds][seed]}
                 yield place | standing | figures
 

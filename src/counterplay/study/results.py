@@ -18,7 +18,7 @@ TacticCounts = Annotated[dict[Tactic, Annotated[dict[Standing, tuple[_Count, _Co
 
 
 class Score(Stored):
-    """Means per round. `points` are the game's full score."""
+    """Means per round. `points` are the game's full score. Other tasks have only the first: a return."""
 
     paper_score: _Amount
     points: _Amount
@@ -35,7 +35,7 @@ class JobResult(Stored):
     checkpoints: dict[int, dict[str, Scores]]  # by rounds of training, then by opponent
     periods: list[_Amount]  # the mean paper score of each whole period of training rounds
     task_weights: dict[_Count, dict[str, _Amount]]  # by rounds of training, then by opponent
-    tactics: Annotated[dict[Literal["trained", "untrained"], TacticCounts], _BOTH]
+    tactics: Annotated[dict[Literal["trained", "untrained"], TacticCounts], _BOTH] | None
     # Of processor time, since the job last started.
     seconds: Annotated[dict[Literal["training", "evaluation"], _Amount], _BOTH]
     versions: dict[str, str]

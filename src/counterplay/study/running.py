@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from counterplay.study.definition import Study, load_study
 from counterplay.study.folder import StudyFolder
 from counterplay.study.job import Job, run_job
 from counterplay.study.workers import LocalWorkers, dask_workers
+from counterplay.training.tensorboard import writer_class
 
 
 class Failure(NamedTuple):
@@ -42,6 +43,7 @@ def run_study(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    tensorboard: bool = False,
     progress: Callable[[StudyProgress], object] = lambda now: None,
 ) -> StudyOutcome:
     """Runs `paper`, a TOML file or a loaded study in the folder `out`. The same call again resumes.
@@ -51,6 +53,7 @@ def run_study(
     Args:
         workers: Processes on this machine; by default one for each core.
         scheduler: The address of a Dask scheduler, whose workers then run the jobs.
+        tensorboard: Write TensorBoard curves in each job's run folder.
     """
     if workers is not None:
         require_whole(workers=workers)
@@ -59,8 +62,14 @@ def run_study(
             raise InputError("A scheduler brings its own workers. Give either workers or a scheduler.")
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
         raise InputError("The scheduler's address is empty or not text. Give it as tcp://HOST:PORT.")
+    if tensorboard:
+        writer_class()
+        if scheduler:
+            raise InputError(
+                "A scheduler's workers keep no run folder for TensorBoard. Leave out one or the other."
+            )
     study = study if isinstance(study, Study) else load_study(study)
-    folder, jobs = StudyFolder(out), _jobs(study)
+    folder, jobs = StudyFolder(out), [replace(job, tensorboard=tensorboard) for job in _jobs(study)]
     with folder.claimed(study):
         finished = {(entry.name, seed) for entry in study.entries for seed in folder.results(study, entry)}
         waiting = [job for job in jobs if (job.entry, job.seed) not in finished]

@@ -14,6 +14,7 @@ from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
 LEVEL = 0.05
 FEWEST_SEEDS = 6  # With fewer, not even one pair can differ by Wilcoxon's test.
 _RESAMPLES = 2000
+_PERMUTATIONS = 50_000
 
 
 class Reach(NamedTuple):
@@ -118,6 +119,18 @@ def rounds_to_reach(target: float, checkpoints: Sequence[int], curves: np.ndarra
     return Reach(*(float(value) if value < np.inf else None for value in (rounds, *bounds)))
 
 
+def interquartile_mean(scores: np.ndarray) -> Estimate:
+    """Of [seeds, opponents], with seeds resampled for each opponent apart (Agarwal et al. 2021)."""
+    mean = float(stats.trim_mean(scores, 0.25, axis=None))
+    if len(scores) < FEWEST_SEEDS:
+        return Estimate(mean, None, None)
+    random = np.random.default_rng(0)
+    draws = (random.integers(len(scores), size=(100, *scores.shape)) for _ in range(_RESAMPLES // 100))
+    resampled = (np.take_along_axis(scores[None], draw, axis=1).reshape(100, -1) for draw in draws)
+    means = np.concatenate([stats.trim_mean(some, 0.25, axis=1) for some in resampled])
+    return Estimate(mean, *np.quantile(means, [LEVEL / 2, 1 - LEVEL / 2]).tolist())
+
+
 def _crossings(target: float, checkpoints: Sequence[int], curves: np.ndarray) -> np.ndarray:
     """For each curve, on straight lines between checkpoints; infinite if it never gets there."""
     reached, rows, points = curves >= target, np.arange(len(curves)), np.asarray(checkpoints)
@@ -139,5 +152,11 @@ def _friedman(scores: np.ndarray) -> dict[str, float] | None:
         return None
     if (scores == scores[:, :1]).all():
         return {"statistic": 0.0, "p": 1.0}
-    statistic, p = stats.friedmanchisquare(*scores.T)
-    return {"statistic": float(statistic), "p": float(p)}
+    # The usual χ² approximation is poor at ten seeds, so each seed's ranks are shuffled instead.
+    ranks, random = stats.rankdata(scores, axis=1), np.random.default_rng(0)
+    observed, as_large = np.square(ranks.sum(axis=0)).sum(), 1
+    for _ in range(_PERMUTATIONS // 100):
+        shuffled = random.permuted(np.broadcast_to(ranks, (100, *ranks.shape)), axis=2)
+        as_large += int((np.square(shuffled.sum(axis=1)).sum(axis=1) >= observed).sum())
+    statistic = float(stats.friedmanchisquare(*scores.T).statistic)
+    return {"statistic": statistic, "p": as_large / (_PERMUTATIONS + 1)}

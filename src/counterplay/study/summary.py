@@ -8,14 +8,12 @@ import numpy as np
 from counterplay.core.intervals import mean_interval, ratio_interval
 from counterplay.study import tactics
 from counterplay.study.comparison import compare, judge_claims
-from counterplay.study.definition import Study
+from counterplay.study.definition import Study, trained_on
 from counterplay.study.examination import means_of_adapting
 from counterplay.study.measures import Measures
 from counterplay.study.results import Standing, Tactic
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints, converged_periods
-from counterplay.study.statistics import cut_to, rounds_to_reach
-from counterplay.training.opponents import expand_opponents
-from counterplay.training.settings import TrainSettings
+from counterplay.study.statistics import cut_to, interquartile_mean, rounds_to_reach
 
 FORMAT = 1
 _TARGET_SHARES = (0.9, 0.95, 0.99)
@@ -31,8 +29,8 @@ def summarise(
     """`entries` are those with a finished job."""
     game, periods = study.entries[0].settings, study.rounds // PERIOD_ROUNDS
     finals = {one: one.final_score for one in entries}
-    targets = study.targets or [round(share * max(finals.values(), default=0)) for share in _TARGET_SHARES]
-    trained = [set(expand_opponents(entry.settings.opponents, game.team_size)) for entry in study.entries]
+    targets = study.targets or _usual_targets(study, finals)
+    trained = [set(trained_on(study, entry)) for entry in study.entries]
     results = [result for one in entries for result in one.results.values()]
     return {
         "kind": "counterplay study summary",
@@ -41,6 +39,7 @@ def summarise(
         "rounds": study.rounds,
         "seeds": list(study.seeds),
         "game": game.model_dump(include={"rules", "field", "team_size"}),
+        "tasks": study.tasks,
         "jobs": {"finished": len(results), "total": sum(len(entry.seeds) for entry in study.entries)},
         "failures": list(failures),
         "checkpoints": list(study.checkpoints),
@@ -54,20 +53,31 @@ def summarise(
         },
         "entries": [_entry(one) | _speed_of_learning(one, targets, finals) for one in entries],
         "tests": compare(entries),
-        "claims": judge_claims(entries),
+        "claims": [] if study.tasks else judge_claims(entries),
         "tactics_measure": tactics.MEASURE,
         "versions": list({str(result.versions): result.versions for result in results}.values()),
     }
+
+
+def _usual_targets(study: Study, finals: Mapping[Measures, float]) -> list[float]:
+    best = max(finals.values(), default=0)
+    if not study.tasks:
+        return [round(share * best) for share in _TARGET_SHARES]
+    # A return has no natural zero, so these are shares of the way from the untrained policy's.
+    start = min((one.curves()[:, 0].mean() for one in finals), default=0)
+    return [float(f"{start + share * (best - start):.4g}") for share in _TARGET_SHARES]
 
 
 def _entry(one: Measures) -> dict[str, Any]:
     study, settings, results = one.study, one.entry.settings, one.results.values()
     columns: dict[str, Any] = one.by_seed
     shares = np.transpose([one.shares([checkpoint], study.opponents) for checkpoint in study.checkpoints])
-    usual = TrainSettings.model_validate({}).model_dump(mode="json") | {
+    usual = type(settings).model_validate({}).model_dump(mode="json") | {
         "method": settings.method,
         "episodes": study.rounds,
     }
+    scores = _GAIN if study.tasks else _SCORE
+    by_opponent = one.scores(one.converged, study.opponents).mean(axis=1)
     credited = set(one.credited[study.rounds].values())
     return {
         "name": one.entry.name,
@@ -82,22 +92,23 @@ def _entry(one: Measures) -> dict[str, Any]:
         **{
             name: None
             if values is None
-            else _estimate(values, _SHARE if name.endswith(("share", "rate")) else _SCORE)
+            else _estimate(values, _SHARE if name.endswith(("share", "rate")) else scores)
             for name, values in columns.items()
         },
+        "interquartile_mean": interquartile_mean(by_opponent)._asdict(),
         "adaptation_gain": _estimate(columns["adapted_score"] - columns["unadapted_score"], _GAIN),
         "seed_deviation": float(columns["score"].std(ddof=1)) if len(one.seeds) > 1 else None,
-        "opponents": {name: _estimate(scores) for name, scores in one.by_opponent.items()},
+        "opponents": {name: _estimate(values, scores) for name, values in one.by_opponent.items()},
         "curves": {
-            "score": _curve(study.checkpoints, one.curves()),
-            "score_share": _curve(study.checkpoints, shares, _SHARE),
+            "score": _curve(study.checkpoints, one.curves(), scores),
+            "score_share": None if study.tasks else _curve(study.checkpoints, shares, _SHARE),
             "adaptation_gain": _curve(
                 study.checkpoints, one.curves("adapted") - one.curves("unadapted"), _GAIN
             ),
-            "training": _training_curve(one.periods),
+            "training": _training_curve(one.periods, scores),
         },
         "task_weights": _task_weights([result.task_weights for result in results]),
-        "tactics": {policy: _tactics(one, policy) for policy in ("trained", "untrained")},
+        "tactics": {policy: _tactics(one, policy) for policy in ("trained", "untrained") if not study.tasks},
         "seconds": {
             part: sum(result.seconds[part] for result in results) for part in ("training", "evaluation")
         },
@@ -134,13 +145,13 @@ def _curve(rounds: Sequence[int], values: np.ndarray, bounds: Bounds = _SCORE) -
     }
 
 
-def _training_curve(periods: np.ndarray) -> dict[str, list[Any]]:
+def _training_curve(periods: np.ndarray, bounds: Bounds) -> dict[str, list[Any]]:
     """A longer study than the paper's has neighbouring periods averaged."""
     seeds, count = periods.shape
     group = -(-count // _PERIOD_POINTS) or 1
     points = count // group
     rounds = [(point + 1) * group * PERIOD_ROUNDS for point in range(points)]
-    return _curve(rounds, periods[:, : points * group].reshape(seeds, points, group).mean(axis=2))
+    return _curve(rounds, periods[:, : points * group].reshape(seeds, points, group).mean(axis=2), bounds)
 
 
 def _task_weights(by_seed: Sequence[Mapping[int, Mapping[str, float]]]) -> dict[str, Any]:
@@ -155,7 +166,9 @@ def _task_weights(by_seed: Sequence[Mapping[int, Mapping[str, float]]]) -> dict[
 
 def _tactics(one: Measures, policy: Any) -> dict[str, Any]:
     def frequency(tactic: Tactic, standing: Standing) -> dict[str, Any]:
-        counts = np.array([result.tactics[policy][tactic][standing] for result in one.results.values()])
+        counts = np.array(
+            [result.tactics[policy][tactic][standing] for result in one.results.values() if result.tactics]
+        )
         shown, possible = counts[counts[:, 1] > 0].T
         share = cut_to(ratio_interval(shown, possible), *_SHARE)._asdict()
         return {"samples": int(possible.sum()), "share": share if len(possible) else None}

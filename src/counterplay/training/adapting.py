@@ -1,27 +1,28 @@
 """Score against rounds of adaptation: how fast a policy improves on meeting an opponent."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 
 from counterplay.core.errors import check_range
 from counterplay.core.intervals import Estimate, mean_interval, ratio_interval
 from counterplay.core.streams import stream_seeds
+from counterplay.core.threads import map_in_threads
 from counterplay.core.whole_numbers import require_whole
-from counterplay.learn.tasks import Batch, Parameters, Request
+from counterplay.learn.tasks import Parameters
+from counterplay.training.bouts import Bout
 from counterplay.training.run import Run, untrained_parameters
 from counterplay.training.settings import SELF, TrainSettings
 from counterplay.training.tank_tasks import TankTasks
 
 _STATISTICS = ("score", "opponent_score", "paper_score")
-Means = Literal["gradient", "ppo", "memory"]
 
 
 @dataclass(frozen=True)
 class AdaptingPlan:
-    """A policy plays `step_rounds`, adapts to them and plays on, `steps` times; all that `repeats` times."""
+    """A policy plays `step_rounds`, adapts and plays on, `steps` times, in each of `repeats` battles."""
 
     steps: int = 3
     step_rounds: int = 10
@@ -75,7 +76,7 @@ def adaptation_curves(
 ) -> Adaptation:
     """Every learner adapts on the same number of rounds, from the same seeds. `seen` lists the opponents."""
     settings = cast(TrainSettings, run.settings)
-    learners: list[tuple[str, Run, Parameters, Means]] = [
+    learners: list[tuple[str, Run, Parameters, str]] = [
         ("trained, gradient steps", run, run.parameters, "gradient"),
         ("trained, PPO fine-tuning", run, run.parameters, "ppo"),
         ("random start, PPO fine-tuning", run, untrained_parameters(settings), "ppo"),
@@ -87,15 +88,13 @@ def adaptation_curves(
     overall: list[Curve] = []
     by_opponent: list[Curve] = []
     is_seen = np.array(list(seen.values()))
-    for label, source, parameters, means in learners:
-        game = run.settings.model_dump(include={"rules", "field", "team_size", "battle_rounds"})
-        if means == "memory":
-            game["battle_rounds"] = (plan.steps + 1) * plan.step_rounds
+    for label, source, parameters, way in learners:
+        game = run.settings.model_dump(include={"rules", "field", "team_size"})
         names = [str(run.path) if name == SELF else name for name in seen]
         tasks = TankTasks(cast(TrainSettings, source.settings).model_copy(update=game), names, threads)
         scores = []
         for task, name in enumerate(seen):
-            scores.append(list(_stages(tasks, tasks.names.index(names[task]), parameters, means, plan, seed)))
+            scores.append(_stages(tasks, tasks.names.index(names[task]), parameters, way, plan, seed))
             progress((len(by_opponent) + 1) / (len(learners) * len(seen)))
             by_opponent.append(_curve(label, name, np.array(scores[-1])))
         for kind, chosen in (("seen", is_seen), ("unseen", ~is_seen)):
@@ -105,30 +104,21 @@ def adaptation_curves(
 
 
 def _stages(
-    tasks: TankTasks, task: int, parameters: Parameters, means: Means, plan: AdaptingPlan, seed: int
-) -> Iterator[np.ndarray]:
-    """For each stage, the mean statistics of its rounds: [repeats, statistics]."""
-    own_seed = int(stream_seeds(seed, task + 1, 1)[-1])
-    if means == "memory":
-        seeds = stream_seeds(own_seed, plan.repeats).tolist()
-        battles = tasks.collect(
-            [Request(task, parameters, tasks.settings.battle_rounds, one) for one in seeds]
-        )
-        for stage in range(plan.steps + 1):
-            part = slice(stage * plan.step_rounds, (stage + 1) * plan.step_rounds)
-            yield np.array([_means(batch, part) for batch in battles])
-        return
-    from counterplay.learn.tuning import adaptation_stages  # Loads JAX.
+    tasks: TankTasks, task: int, parameters: Parameters, way: str, plan: AdaptingPlan, seed: int
+) -> np.ndarray:
+    """The mean statistics of each stage of each battle: [stages, repeats, statistics]."""
+    seeds = stream_seeds(int(stream_seeds(seed, task + 1, 1)[-1]), plan.repeats)[:, None]
 
-    for played in adaptation_stages(
-        tasks, [task] * plan.repeats, parameters, tasks.settings,
-        episodes=plan.step_rounds, steps=plan.steps, by=means, seed=own_seed,
-    ):  # fmt: skip
-        yield np.array([_means(batch, slice(None)) for _, batch in played])
+    def play(seed: np.ndarray) -> list[list[float]]:
+        bout, stages = Bout(tasks, task, parameters, seed, (plan.steps + 1) * plan.step_rounds), []
+        for step in range(plan.steps + 1):
+            batch = bout.play(plan.step_rounds)
+            stages.append([batch.statistics[name].mean() for name in _STATISTICS])
+            if step < plan.steps:
+                bout.adapt(batch, way)
+        return stages
 
-
-def _means(batch: Batch, rounds: slice) -> list[float]:
-    return [batch.statistics[name][rounds].mean() for name in _STATISTICS]
+    return np.swapaxes(map_in_threads(play, seeds, tasks.threads), 0, 1)
 
 
 def _curve(learner: str, opponent: str, stages: np.ndarray) -> Curve:

@@ -319,7 +319,7 @@ def _is_complete(update: _Update, names: Sequence[str], statistics: Sequence[str
     return (
         all(1 <= (means.get("episodes") or 0) <= update.episodes for means in figures)
         and all(means.get(name) is not None for means in figures for name in statistics)
-        and all(part.tasks and part.tasks.keys() <= set(names) for part in parts)
+        and all(bool(part.tasks) == bool(names) and part.tasks.keys() <= set(names) for part in parts)
         and (not weighted or update.task_weights.keys() == set(names))
     )
 

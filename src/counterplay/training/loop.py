@@ -5,6 +5,7 @@ import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -19,6 +20,7 @@ from counterplay.learn.state import State
 from counterplay.learn.tasks import DivergedError, Parameters, Tasks
 from counterplay.training.fit_settings import FitSettings
 from counterplay.training.folder import DIGESTS, Checkpoint, RunFolder
+from counterplay.training.tensorboard import curves_in, writer_class
 
 
 class Progress(NamedTuple):
@@ -46,6 +48,7 @@ def train_tasks(
     keep_policies: int | Sequence[int] = 0,
     progress: Callable[[Progress], object] | None = None,
     checkpoint_seconds: float = 5.0,
+    tensorboard: bool = False,
     wrap: Callable[[Trainer], Trainer] | None = None,
     method_path: str | Path | None = None,
 ) -> RunFolder:
@@ -58,6 +61,7 @@ def train_tasks(
             and the first policy too. Or a list of the points, in episodes.
         progress: Called at the start and after each update.
         checkpoint_seconds: About the most work that a kill can lose.
+        tensorboard: Write TensorBoard curves in the run's folder.
         wrap: Gives what to step in the learner's place, as self-play does to change the tasks.
         method_path: Where the method's file is, if it has moved from where the settings say.
     """
@@ -88,7 +92,9 @@ def train_tasks(
         return wrap(learner) if wrap else learner
 
     folder = RunFolder(out)
-    train_in(folder, description, settings, make_trainer, keep_policies, progress, checkpoint_seconds)
+    train_in(
+        folder, description, settings, make_trainer, keep_policies, progress, checkpoint_seconds, tensorboard
+    )
     return folder
 
 
@@ -100,18 +106,24 @@ def train_in(
     keep_policies: int | Sequence[int] = 0,
     progress: Callable[[Progress], object] | None = None,
     checkpoint_seconds: float = 5.0,
+    tensorboard: bool = False,
 ) -> None:
+    if tensorboard:
+        writer_class()
     keep_policies, keep_at = _points_to_keep(keep_policies, settings.episodes)
     description, report = {**description, "keep_policies": keep_policies}, progress or (lambda _: None)
-    with folder.claimed(description):
+    with folder.claimed(description), ExitStack() as stack:
         latest = folder.checkpoint() if folder.has_begun() else None
         if latest:
             folder.tidy(latest.state)
         report(Progress(latest.state.episodes if latest else 0, settings.episodes, None))
-        if latest and settings.is_spent(latest.state):
+        if not (latest and settings.is_spent(latest.state)):
+            trainer = make_trainer()
+            latest = _opening(folder, description, latest, trainer.start(), bool(keep_at))
+        counter = "samples" if isinstance(settings, FitSettings) else "episodes"
+        draw = stack.enter_context(curves_in(folder, counter)) if tensorboard else lambda _: None
+        if settings.is_spent(latest.state):
             return
-        trainer = make_trainer()
-        latest = _opening(folder, description, latest, trainer.start(), bool(keep_at))
         saved_at = time.monotonic()
         try:
             while not settings.is_spent(latest.state):
@@ -124,6 +136,7 @@ def train_in(
                 if time.monotonic() - saved_at >= checkpoint_seconds:
                     folder.save(latest)
                     saved_at = time.monotonic()
+                draw(metrics)
                 report(Progress(state.episodes, settings.episodes, metrics))
         except DivergedError as error:
             raise DivergedError(

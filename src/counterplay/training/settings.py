@@ -120,6 +120,11 @@ class TrainSettings(LearnSettings, GameSettings):
     """The budget: every round played, for whatever purpose."""
 
     @property
+    def way_to_adapt(self) -> str:
+        usual = super().way_to_adapt
+        return "memory" if usual == "ppo" and self.adapts_by == "auto" and self.pilot.remembers else usual
+
+    @property
     def pilot(self) -> Controls:
         remembers = self.method == "adaptive" if self.memory == "auto" else self.memory == "on"
         return Controls(self.controls, self.period, remembers)

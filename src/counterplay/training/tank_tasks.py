@@ -91,6 +91,7 @@ class TankTasks:
         self, arenas: Arenas, seed: np.ndarray, count: int, battle_rounds: int
     ) -> tuple[np.ndarray, rounds.Log]:
         """Plays `count` rounds under the turn limit, and gives one of the outcomes that `batch_of` takes."""
+        self._check_room(count)
         limit, size = self.settings.turn_limit, self.settings.team_size
         log = rounds.Log.with_room(size, count, limit // self.controls.period + 1, self.spec.observation_size)
         return rounds.play_rounds(arenas, seed, count, battle_rounds, limit, log), log

@@ -41,6 +41,7 @@ def train(
     threads: int | None = None,
     keep_policies: int | Sequence[int] = 0,
     progress: Callable[[Progress], object] | None = None,
+    tensorboard: bool = False,
     **changes: Any,
 ) -> Run:
     """Trains a team in the folder `out`. The same call again resumes, and more `rounds` train it on.
@@ -51,7 +52,7 @@ def train(
     require_whole_or_none(threads=threads)
     given = settings.model_dump(exclude_unset=True) | {"method": settings.method} if settings else {}
     chosen, folder = choose_settings(given | changes, out), RunFolder(out)
-    options = {"keep_policies": keep_policies, "progress": progress}
+    options = {"keep_policies": keep_policies, "progress": progress, "tensorboard": tensorboard}
     if isinstance(chosen, RiposteSettings):
         _train_riposte(chosen, folder, thread_count(threads), options)
     else:
