@@ -39,6 +39,7 @@ from counterplay.tanks.engine.geometry import direction_of, relative_angle
 from counterplay.tanks.engine.state import NOBODY, Tank
 
 _FRESH_SCAN = 4  # turns
+_LINE_OF_FIRE = 900.0  # Most shots miss, and fly on toward a teammate behind the target.
 _PATIENCE = 6  # turns for which a loaded gun is expected to fire
 _FEW_BULLETS = 24  # While it has seen no more, each changes its mind about the waves in flight.
 
@@ -187,7 +188,7 @@ def _work_gun(brain: Brain, mind: Mind, tank: Tank) -> None:
     scout = brain.scout
     wave, track = scout.outgoing.waves[NEXT_SHOT], scout.picture.tracks[scout.target]
     if wave.flying and wave.time == tank.time and wave.target == scout.target and abs(tank.gun_left) < 1e-3:
-        clear = not endangers_teammate(scout.picture, tank, wave.speed, wave.distance + 100.0)
+        clear = not endangers_teammate(scout.picture, tank, wave.speed, _LINE_OF_FIRE)
         if clear and wave.power < tank.energy and orders.order_shot(tank, wave.power):
             return
     wave.flying = False
