@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import counterplay
 from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
-from speed.real_game import FIELD, TEAMS, real_rounds
+from speed.real_game import FIELD, TEAMS, real_duel, real_rounds
 from speed.runs import trained
 from speed.timing import REPOSITORY, Row, Yardstick, seconds_each
 
@@ -33,6 +33,20 @@ def pace(*sides: object, spell: float = 0.1, threads: int = 1, **options: object
     return seconds, seconds * batch / played[-1].turns
 
 
+def plain_python_rows() -> Iterator[Row]:
+    duel = SHAPES["duel"][0]
+    cases = {
+        " v ".join(duel) + ", both plain": [
+            type(name, (BOTS[name],), {"plain_python": True}) for name in duel
+        ],
+        "my_bot.py v SpinBot": [str(REPOSITORY / "examples/my_bot.py"), "SpinBot"],
+    }
+    for case, sides in cases.items():
+        a_round, a_turn = pace(*sides, spell=0.5, plain_python=True)
+        rates = f"{1 / a_round:,.0f} rounds a second, {1e6 * a_turn:.1f} µs a turn"
+        yield Row("Bots in plain Python", case, a_round, "round", real_duel(duel, 3), rates)
+
+
 def rows() -> Iterator[Row]:
     one_core, usual_turn = pace(*TEAMS, field=FIELD, spell=0.5)
     rates = f"{1 / one_core:,.0f} rounds and {1 / usual_turn:,.0f} turns a second"
@@ -55,6 +69,7 @@ def rows() -> Iterator[Row]:
         sides, case = (f"{one}:{size}", f"{other}:{size}"), f"{size}v{size} against {other}, paper rules"
         yield row(one, case, 2 * size, *sides, field=FIELD, rules="paper")
     yield row("A user's bot", "my_bot.py against Crazy", 2, str(REPOSITORY / "examples/my_bot.py"), "Crazy")
+    yield from plain_python_rows()
     yield row("A line-up", "of two teams of bots", 4, "Walls:2+Fire:2", "Crazy:2", field=FIELD)
     for controls in ("tactical", "raw"):
         for size in (2, 5):

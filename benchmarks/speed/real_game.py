@@ -23,12 +23,12 @@ class Pace(NamedTuple):
 
 
 @functools.cache
-def _pace() -> Pace | None:
+def _pace(teams: tuple[str, ...] = TEAMS, field: str = FIELD) -> Pace | None:
     try:
         install = find_install()
     except InputError:
         return None
-    contest, turns = Contest([parse_side(side) for side in TEAMS], Conditions(*parse_field(FIELD))), []
+    contest, turns = Contest([parse_side(side) for side in teams], Conditions(*parse_field(field))), []
     with start_game(install, contest.teams) as game:
         battle = contest.play(game, 0, (2 + SPELLS) * ROUNDS)
 
@@ -43,6 +43,10 @@ def _pace() -> Pace | None:
 
 def real_rounds(count: int, lead: float) -> Yardstick | None:
     return (pace := _pace()) and Yardstick("the real game", count * pace.round, lead)
+
+
+def real_duel(bots: tuple[str, ...], lead: float) -> Yardstick | None:
+    return (pace := _pace(bots, "800x600")) and Yardstick("the real game", pace.round, lead)
 
 
 def real_turn(lead: float) -> Yardstick | None:
