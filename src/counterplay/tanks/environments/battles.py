@@ -200,6 +200,7 @@ class Battles:
             if choices
             else abs(actions) <= 1
         )
+        valid[self.slots["wants_round"]] = True
         index, learner, place = np.argwhere(~valid)[0]
         wanted = f"a whole number from 0 to {choices[place] - 1}" if choices else "from -1 to 1"
         whose = f" for battle {index}" if len(actions) > 1 else ""

@@ -16,6 +16,7 @@ from counterplay.tanks.play.arena import Arena, address_of, begin_battle, begin_
 from counterplay.tanks.play.rounds import advance
 
 BAD_ACTION, BOT_FAILED = -1, -2
+_WORDS_PER_BLOCK = 128
 
 
 class Slot(Record):
@@ -71,7 +72,7 @@ def run_battles(
     The last three are [battles, learners, ...].
     """
     plan, changes = plans[0], 0
-    if stepping and not _all_valid(actions, arenas[first].pilots[plan.learners[0]].controls == RAW):
+    if stepping and not _all_valid(actions, slots, arenas[first].pilots[plan.learners[0]].controls == RAW):
         return BAD_ACTION
     for index in range(first, end):
         arena, slot, memory = arenas[index], slots[index], address_of(memories, index)
@@ -93,25 +94,33 @@ def run_battles(
 
 
 @inlined
-def _all_valid(actions: np.ndarray, raw: bool) -> bool:
+def _all_valid(actions: np.ndarray, slots: np.ndarray, raw: bool) -> bool:
+    """A battle that is about to be reset ignores its action, so any will do."""
     valid = True
     for place in range(actions.shape[2]):
         for battle in range(actions.shape[0]):
             for learner in range(actions.shape[1]):
                 value = actions[battle, learner, place]
                 if raw:
-                    valid &= abs(value) <= 1
+                    fits = abs(value) <= 1
                 else:
-                    valid &= (value >= 0) & (value < TACTICAL_CHOICES[place]) & (value == np.floor(value))
+                    fits = (value >= 0) & (value < TACTICAL_CHOICES[place]) & (value == np.floor(value))
+                valid &= fits | slots[battle].wants_round
     return valid
 
 
 @kernel
 def _restore(words: np.ndarray, template: np.ndarray) -> None:
     """Most of an arena is spare room. Pages of it that are never written take no memory."""
-    for place in range(len(words)):
-        if words[place] != template[place]:
-            words[place] = template[place]
+    for start in range(0, len(words), _WORDS_PER_BLOCK):
+        block, fresh = words[start : start + _WORDS_PER_BLOCK], template[start : start + _WORDS_PER_BLOCK]
+        # Testing each word would compile to masked stores, which are very slow on unwritten pages.
+        difference = 0
+        for place in range(len(block)):
+            difference |= block[place] ^ fresh[place]
+        if difference:
+            for place in range(len(block)):
+                block[place] = fresh[place]
 
 
 @kernel

@@ -76,7 +76,6 @@ class VectorTanks(VectorEnv):
                 "call reset(options={'reset_mask': terminated | truncated})."
             )
         battles.slots["wants_round"] = waiting
-        battles.actions[waiting] = 0  # A reset ignores its action, so any will do.
         changes = battles.step()
         rewards, terminated = outcomes["reward"].copy(), outcomes["terminated"].copy()
         truncated, info = outcomes["truncated"].copy(), {}
