@@ -163,7 +163,7 @@ def _note_self(picture: Picture, tank: Tank, crashed: bool) -> None:
         drop = _unexplained_drop(own, tank.time, tank.energy)
         if tank.heat > picture.heat:
             power = 5.0 * (tank.heat + picture.cooling_rate - 1.0)
-            _note_shot(picture, tank.number, tank.time, power)
+            _note_shot(picture, tank.number, tank.time, power, tank.time, tank.x, tank.y)
             picture.shot_heading, drop = picture.gun_heading, drop - power
         if not crashed and tank.energy > 0:
             picture.idle = abs(drop - _IDLE_PENALTY) < _ROUNDING
@@ -196,7 +196,7 @@ def _explain_drop(picture: Picture, tank: Tank, event: Event, time: int, drop: f
     # Only a tank's very last energy can make a weaker shot.
     weakest = _ROUNDING if event.energy == 0 and not picture.idle else MIN_POWER - _ROUNDING
     if weakest < drop < MAX_POWER + _ROUNDING:
-        _note_shot(picture, event.other, max(track.seen + 1, track.reloaded), drop)
+        _note_shot(picture, event.other, max(track.seen + 1, track.reloaded), drop, time, event.x, event.y)
 
 
 @inlined
@@ -235,8 +235,13 @@ def _crash_damage(speed: float) -> float:
 
 
 @inlined
-def _note_shot(picture: Picture, shooter: int, fired: int, power: float) -> None:
+def _note_shot(
+    picture: Picture, shooter: int, fired: int, power: float, time: int, x: float, y: float
+) -> None:
+    """For a shooter that is about to be followed to (x, y) at `time`."""
     track = picture.tracks[shooter]
+    before, share = latest(track), (fired - 1 - track.seen) / (time - track.seen)
+    track.fired_x, track.fired_y = before.x + share * (x - before.x), before.y + share * (y - before.y)
     track.fired, track.power, track.reloaded = fired, power, fired + reload_turns(power, picture.cooling_rate)
     track.shots += 1
     picture.shooters |= 1 << shooter

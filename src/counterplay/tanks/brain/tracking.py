@@ -9,7 +9,7 @@ from counterplay.tanks.engine.rules import HALF_BOX, clamp
 from counterplay.tanks.engine.state import Tank
 
 NEVER = -10_000
-HISTORY, BRIEF_HISTORY, LEDGER_TURNS = 64, 16, 32  # the lengths of rings, so powers of 2
+HISTORY, LEDGER_TURNS = 64, 32  # the lengths of rings, so powers of 2
 # Across a longer gap between sightings, nothing is made of what lay between.
 LONGEST_GAP = 20
 
@@ -37,15 +37,17 @@ class Track(Record):
     shots: int  # found in this round
     fired: int  # the turn in which its last bullet first moved, or NEVER
     power: float  # of that bullet; kept from round to round
+    fired_x: float  # where it left from
+    fired_y: float
     reloaded: int  # the first turn in which another can leave
     energy_changes: Annotated[Floats, LEDGER_TURNS]  # those that events explain; a ring, by time
     poses: Annotated[Records[Pose], HISTORY]  # likewise
 
 
 class BriefTrack(Track):
-    """For pilots, of which thousands may play at once. Every kernel takes either kind."""
+    """Only the latest pose, for pilots, which play by the thousand. Every kernel takes either kind."""
 
-    poses: Annotated[Records[Pose], BRIEF_HISTORY]
+    poses: Annotated[Records[Pose], 1]
 
 
 @inlined

@@ -4,7 +4,7 @@ from counterplay.core.compiling import inlined, keep_out_of_line, kernel
 from counterplay.tanks.brain import ledger
 from counterplay.tanks.brain.pilot import memory
 from counterplay.tanks.brain.pilot.state import WAVES, Pilot
-from counterplay.tanks.brain.tracking import NEVER, pose_at
+from counterplay.tanks.brain.tracking import NEVER, latest
 from counterplay.tanks.brain.waves import start_wave
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.state import NOBODY, Tank
@@ -51,8 +51,8 @@ def _start_incoming_waves(pilot: Pilot, tank: Tank) -> None:
         shooter, shooters = take_first(shooters)
         track, wave = pilot.picture.tracks[shooter], pilot.incoming[pilot.incoming_count % WAVES]
         pilot.incoming_count += 1
-        origin, own = pose_at(track, track.fired - 1), pose_at(pilot.picture.tracks[tank.number], tank.time)
-        start_wave(wave, track.fired - 1, origin.x, origin.y, track.power, own)
+        own = latest(pilot.picture.tracks[tank.number])
+        start_wave(wave, track.fired - 1, track.fired_x, track.fired_y, track.power, own)
         wave.shooter = shooter
         if pilot.remembers:
             memory.note_shot(pilot.profiles[shooter], track.power)
