@@ -33,5 +33,5 @@ USUAL_STYLE = {
     "wall_cost": 0.025,
     "furthest": 700.0,
     "shadow_worth": 1.7,
-    "caution": 0.12,
+    "caution": 0.22,
 }
