@@ -69,9 +69,7 @@ def main() -> None:
         "Trained, not adapting": riposte_with(load_weights(), shields=False, adapts=False),
     }
     fixtures, shares, counts = list(itertools.product(given.opponents, range(given.battles))), {}, {}
-    print(
-        "| Riposte | Score share % | Less the trained one's | Its hits % | Hits on it % |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Riposte | Score share % | Difference | Its hits % | Hits on it % |\n|---|--:|--:|--:|--:|")
     for name, robot in robots.items():
         played = map_in_threads(lambda fixture, robot=robot: play(robot, *fixture), fixtures, None)
         shares[name], counts[name] = map(np.array, zip(*played, strict=True))

@@ -198,7 +198,7 @@ def remember(predictor: Predictor, network: Network, wave: Sample, is_real: bool
 
 @kernel
 def weigh_outcome(predictor: Predictor, slot: int, is_censored: bool) -> None:
-    """Learns from a real wave. `predictor.outcome` marks the bins where it ended or, if censored, may have."""
+    """Learns from a real wave. `predictor.outcome` marks where it ended or, if censored, may have."""
     forecast, outcome = predictor.forecasts[slot], predictor.outcome
     learned, plain, total = 1e-9, 1e-9, 1e-6
     for place in range(BINS):
