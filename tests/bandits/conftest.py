@@ -50,3 +50,14 @@ def play():
         return [count / sum(counts) for count in counts]
 
     return play
+
+
+@pytest.fixture(scope="session")
+def learnt():
+    """All that a learner saves but the lives that await answers, in which its copies differ."""
+
+    def learnt(bandit):
+        _, tensors = bandits.storage.decode(bandit.to_bytes())
+        return {name: tensor.tobytes() for name, tensor in tensors.items() if name != "lives"}
+
+    return learnt

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from counterplay import bandits
@@ -161,6 +162,15 @@ def test_a_decision_read_back_from_a_table_counts():
         (lambda: Exp3(2).choose([2]), "no arm 2"),
         (lambda: Exp3(2).choose(1), "list of arms"),
         (lambda: Exp3(2).choose([True, True]), "not a mask"),
+        (lambda: Exp3(4).choose([0, 0, 1, 1]), "not a mask"),
+        (lambda: Exp3(3).probabilities(np.array([0.0, 1.0, 1.0])), "not a mask"),
+        (lambda: Exp3(2).choose(np.array([0, 1], np.int8)), "not a mask"),
+        (lambda: Exp3(2).choose_many(5, [np.False_, np.True_]), "not a mask"),
+        (lambda: Exp3(["a", "b"]).choose([0, 1]), "not a mask"),
+        (lambda: Exp3(["a", "b"]).choose({"a": False, "b": True}), "not a mask"),
+        (lambda: Exp3(pd.DataFrame({"id": [7, 8], "price": [1, 2]})), "not a whole DataFrame"),
+        (lambda: Exp3(2).choose(pd.DataFrame([[1, 1]])), "not a whole DataFrame"),
+        (lambda: Exp3(2).choose(context=[1.0]), "takes no context"),
         (lambda: Exp3(2).add_arm(1), "already"),
         (lambda: Exp3(2).remove_arm("z"), "no arm 'z'"),
         (lambda: bandits.ContextualExp3(100_000, contexts=100_000), "can hold"),

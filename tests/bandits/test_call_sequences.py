@@ -20,8 +20,8 @@ CALLS = st.lists(
 )
 
 
-def check(bandit, calls, extras=lambda bandit, pick: {}):
-    twin, decisions, answered = bandits.from_bytes(bandit.to_bytes()), [], set()
+def check(learnt, bandit, calls, extras=lambda bandit, pick: {}):
+    twin, decisions, twins, answered = bandits.from_bytes(bandit.to_bytes()), [], [], set()
     for call, pick, reward in calls:
         arms, name = bandit.arms, (pick % 7, pick % 2)
         if call in ("choose", "restrict"):
@@ -33,14 +33,15 @@ def check(bandit, calls, extras=lambda bandit, pick: {}):
             assert sum(chances.values()) == pytest.approx(1, abs=1e-12)
             assert 0 < decision.probability == pytest.approx(chances[decision.arm])
             assert decision.probability <= 1
-            assert twin.choose(available, **extra) == decision
+            twins.append(twin.choose(available, **extra))
+            assert twins[-1]._replace(seal=decision.seal) == decision
             decisions.append(decision)
         elif call == "answer" and decisions:
             decision = decisions[-1 - pick % len(decisions)]
             due = decision.number not in answered
             assert (
                 bandit.update(decision, reward)
-                == twin.update(json.loads(json.dumps(decision)), reward)
+                == twin.update(json.loads(json.dumps(twins[decision.number])), reward)
                 == due
             )
             answered.add(decision.number)
@@ -51,29 +52,39 @@ def check(bandit, calls, extras=lambda bandit, pick: {}):
             bandit.remove_arm(gone), twin.remove_arm(gone)
             answered |= {decision.number for decision in decisions if decision.arm == gone}
         elif call == "reload":
-            assert bandit.to_bytes() == twin.to_bytes()
+            assert learnt(bandit) == learnt(twin)
             twin = bandits.from_bytes(twin.to_bytes())
-    assert bandit.to_bytes() == twin.to_bytes()
+    assert learnt(bandit) == learnt(twin)
 
 
 @settings(max_examples=12)
 @given(CALLS, st.integers(1, 4), st.sampled_from(["worst", "ignore"]))
-def test_every_learner(make, calls, count, unanswered):
+def test_every_learner(make, learnt, calls, count, unanswered):
     small = {"sized_for": 5000} if make.name == "history" else {}
-    check(make(count, unanswered=unanswered, max_delay=64, **small), calls)
+    check(learnt, make(count, unanswered=unanswered, max_delay=64, **small), calls)
 
 
 @settings(max_examples=12)
 @given(CALLS)
-def test_with_advice(calls):
+def test_with_advice(learnt, calls):
     def advice(bandit, pick):
         return {"advice": np.eye(bandit.arm_count)[np.arange(pick, pick + 2) % bandit.arm_count]}
 
-    check(bandits.Exp4(3, experts=2, seed=0, max_delay=64), calls, advice)
+    check(learnt, bandits.Exp4(3, experts=2, seed=0, max_delay=64), calls, advice)
 
 
 @settings(max_examples=12)
 @given(CALLS)
-def test_with_contexts(calls):
+def test_with_contexts(learnt, calls):
     bandit = bandits.ContextualExp3(3, contexts=["a", ("b", 1)], seed=0, max_delay=64)
-    check(bandit, calls, lambda _, pick: {"context": ["a", ("b", 1)][pick % 2]})
+    check(learnt, bandit, calls, lambda _, pick: {"context": ["a", ("b", 1)][pick % 2]})
+
+
+@pytest.mark.parametrize("kind", [bandits.LinUCB, bandits.SquareCB])
+@settings(max_examples=12)
+@given(CALLS)
+def test_with_features(learnt, kind, calls):
+    def features(_, pick):
+        return {"context": {"size": pick * 1e4, "colour": str(pick % 5), f"rare{pick % 11}": pick % 3}}
+
+    check(learnt, kind(3, joint_features=5, seed=0, max_delay=64), calls, features)

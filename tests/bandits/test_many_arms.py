@@ -109,7 +109,7 @@ def test_shared_patches_follow_changing_arms_and_leave_out_unavailable_ones():
         lambda bandit, earlier: (bandit.remove_arm((0, 0)), bandit.update(earlier, 1.0)),
     ],
 )
-def test_the_latest_decision_counts_as_its_copy_does_whatever_came_between(make, meanwhile):
+def test_the_latest_decision_counts_as_its_copy_does_whatever_came_between(make, learnt, meanwhile):
     states = []
     for passed_back in (lambda decision: decision, list):
         bandit = make(150, **({"sized_for": 10**5} if make.name == "history" else {}))
@@ -117,5 +117,5 @@ def test_the_latest_decision_counts_as_its_copy_does_whatever_came_between(make,
         assert decision.available == tuple(bandit.arms[10:])
         meanwhile(bandit, earlier)
         assert bandit.update(passed_back(decision), 1.0)
-        states.append(bandit.to_bytes())
+        states.append(learnt(bandit))
     assert states[0] == states[1]

@@ -11,14 +11,13 @@ BOUNDED = ["exp3", "exp3-anytime", "exp3-ix", "exp3-p", "exp3-s", "exp4", "tsall
 
 
 def hard_tables():
-    """The gap that is hardest to detect, a leader that is overtaken, and arms that rarely pay."""
+    """A leader that is overtaken, and arms that rarely pay."""
     coins = np.random.default_rng(0).random((ROUNDS, HOLES))
-    small_gap = coins < [0.5, 0.5, 0.5 - 2 * np.sqrt(HOLES / ROUNDS)]
     late_bloomer = np.where(np.arange(ROUNDS)[:, None] < ROUNDS // 4, [0, 1, 1], [1, 1, 0])
-    return {"small gap": small_gap, "late bloomer": late_bloomer, "high losses": coins < [1, 0.6, 1]}
+    return {"late bloomer": late_bloomer, "high losses": coins < [1, 0.6, 1]}
 
 
-@pytest.mark.parametrize("case", ["small gap", "late bloomer", "high losses"])
+@pytest.mark.parametrize("case", ["late bloomer", "high losses"])
 @pytest.mark.parametrize("player", BOUNDED)
 def test_regret_is_within_the_stated_bound(player, case):
     (result,) = simulate(player, hard_tables()[case], repeats=1 if player == "history" else 8, threads=1)
@@ -26,9 +25,28 @@ def test_regret_is_within_the_stated_bound(player, case):
 
 
 def test_the_hard_cases_would_catch_a_player_that_does_not_learn():
-    tables = hard_tables()
-    for result in simulate("random", [tables["late bloomer"], tables["high losses"]], repeats=1):
+    for result in simulate("random", list(hard_tables().values()), repeats=1):
         assert result.regret.mean > ROUNDS / 4
+
+
+@pytest.mark.parametrize("player", BOUNDED)
+def test_it_finds_a_gap_so_small_that_random_play_only_just_breaks_its_bound(player):
+    bound = Game(player, "uniform", holes=HOLES, rounds=ROUNDS).player.regret_bound(ROUNDS)
+    gap = 1.25 * bound / ROUNDS * HOLES / (HOLES - 1)
+    losses = np.random.default_rng(0).random((ROUNDS, HOLES)) < [0.5, 0.5, 0.5 - gap]
+    learner, chance = simulate([player, "random"], losses, repeats=1 if player == "history" else 8, threads=1)
+    assert learner.regret.mean < bound < chance.regret.mean
+
+
+@pytest.mark.parametrize("has_horizon", [True, False])
+@pytest.mark.parametrize(("holes", "rounds", "least"), [(9, 50, 0.16), (9, 200, 0.27), (40, 400, 0.06)])
+def test_every_learner_learns_in_a_short_game(make, has_horizon, holes, rounds, least):
+    def player(_, seed):
+        tuned = {"exp3-gamma": {"gamma": None}, "exp3-s": {"segments": 5}}.get(make.name, {})
+        return make(holes, seed=seed, horizon=rounds if has_horizon else None, **tuned)
+
+    (result,) = simulate(player, [[1] * (holes - 1) + [0]], rounds=rounds, repeats=16, threads=1)
+    assert result.hit_rate.mean > least
 
 
 @pytest.mark.parametrize("kind", [bandits.Exp3IX, bandits.Exp3P])

@@ -34,9 +34,9 @@ def test_the_stored_sample_still_opens_and_takes_its_late_reward():
 
 def test_a_future_version_is_refused_by_name(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(storage, "VERSION", 2)
+        future.setattr(storage, "VERSION", 3)
         Exp3(3).save(tmp_path / "next")
-    with pytest.raises(InputError, match=r"next.*version 2.*newer counterplay"):
+    with pytest.raises(InputError, match=r"next.*version 3.*newer counterplay"):
         load(tmp_path / "next")
 
 

@@ -30,3 +30,13 @@ def test_it_has_the_same_probabilities_and_takes_each_pending_answer_once(name):
         False,
     ]
     assert chances() == pytest.approx(expected["after"], rel=1e-8)
+
+
+def test_a_shared_file_of_version_1_opens_with_its_log_and_its_pending_decision(tmp_path):
+    """Its snapshot is a saved SquareCB of version 2, with joint and lone features."""
+    expected = json.loads((SAMPLES.parent / "shared-v1.json").read_text())
+    (tmp_path / "shop.db").write_bytes(gzip.decompress((SAMPLES.parent / "shared-v1.db.gz").read_bytes()))
+    with bandits.open_shared(tmp_path / "shop.db") as bandit:
+        assert bandit.log()["arm"] == expected["logged"]
+        assert [bandit.update(expected["pending"], 1) for _ in range(2)] == [True, False]
+        assert bandit.probabilities(context=expected["context"]) == pytest.approx(expected["after"], rel=1e-8)

@@ -68,11 +68,12 @@ def test_exp3p():
 
 
 def test_exp3s():
-    bandit, weights = bandits.Exp3S(3, 100, segments=2, seed=0), np.ones(3)
-    gamma = math.sqrt(3 * (2 * math.log(300) + math.e) / ((math.e - 1) * 100))
+    bandit, weights = bandits.Exp3S(3, 1000, segments=2, seed=0), np.ones(3)
+    gamma = math.sqrt(3 * (2 * math.log(3000) + math.e) / ((math.e - 1) * 1000))
     for arm, probability, reward in steps(bandit):
         weights = (
-            weights * np.exp(gamma / 3 * reward / probability * np.eye(3)[arm]) + math.e / 300 * weights.sum()
+            weights * np.exp(gamma / 3 * reward / probability * np.eye(3)[arm])
+            + math.e / 3000 * weights.sum()
         )
         assert chances(bandit) == pytest.approx((1 - gamma) * weights / weights.sum() + gamma / 3)
 

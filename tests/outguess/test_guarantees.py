@@ -23,8 +23,9 @@ NOISE = np.random.default_rng(0).integers(3, size=1500).tolist()
 def play(player, their_moves):
     decisions = []
     for their_move in their_moves:
-        decisions.append(player.choose())
-        assert player.observe(decisions[-1], their_move)
+        decision = player.choose()
+        assert player.observe(decision, their_move)
+        decisions.append(decision._replace(seal=None))  # No two copies share seals.
     return decisions
 
 
@@ -90,7 +91,7 @@ def test_decisions_count_once_in_any_order_and_survive_json_and_a_restart(player
         assert not restarted.observe(json.loads(json.dumps(decision._asdict())), 2)
         assert restarted.to_bytes() == after
     assert restarted.observed == 54
-    with pytest.raises(InputError, match="after this player was saved"):
+    with pytest.raises(InputError, match="after this learner was saved"):
         restarted.observe(player.choose(), 0)
 
 
@@ -105,7 +106,7 @@ def test_unobserved_decisions_expire_and_the_state_stops_growing():
 
 
 def test_a_saved_or_copied_player_continues_identically(tmp_path):
-    player = Outguesser([[3, -1, 4], [-2, 1, 5]])
+    player = Outguesser([[3, -1, 4], [-2, 1, 5]], seed=3)
     play(player, NOISE)
     player.save(tmp_path / "player")
     twins = [load(tmp_path / "player"), copy.deepcopy(player)]

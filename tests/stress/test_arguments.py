@@ -65,6 +65,14 @@ def learner_calls(kind):
         yield method, functools.partial(call, method), extra, "available"
     for method in ("add_arm", "remove_arm"):
         yield method, functools.partial(call, method), {"arm": ("c", 0)}, ""
+    yield (
+        "choose_many",
+        functools.partial(call, "choose_many"),
+        {"contexts": [extra.get("advice", extra.get("context"))]},
+        "count available",
+    )
+    yield "update_many", functools.partial(call, "update_many"), {"decisions": [], "rewards": []}, ""
+    yield "learn_from", functools.partial(call, "learn_from"), {}, "log"
     yield "regret_bound", functools.partial(call, "regret_bound"), {}, "rounds"
 
 

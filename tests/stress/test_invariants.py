@@ -72,7 +72,7 @@ def test_any_calls_count_each_timely_answer_once(chance, thorough, name):
         else:
             payoff = np.random.default_rng(chance.getrandbits(32)).normal(size=(chance.randint(1, 5), 2))
             learner, package = outguess.Outguesser(payoff, seed=0, max_delay=8), outguess
-        twin, decisions, closed = package.from_bytes(learner.to_bytes()), [], set()
+        twin, decisions, twins, closed = package.from_bytes(learner.to_bytes()), [], [], set()
         answer = type(learner).update if is_bandit else type(learner).observe
         for call in chance.choices(["choose", "answer", "spoil", "reload", "arms"], [8, 8, 2, 1, 1], k=300):
             decision = chance.choice(decisions[-12:]) if decisions else None
@@ -80,11 +80,12 @@ def test_any_calls_count_each_timely_answer_once(chance, thorough, name):
                 some = [chance.choices(learner.arms, k=3)] if is_bandit and chance.random() < 0.3 else []
                 chances = learner.probabilities(*some)
                 decisions.append(learner.choose(*some))
-                assert twin.choose(*some) == decisions[-1] and chances[decisions[-1].arm] > 0
+                twins.append(twin.choose(*some))
+                assert twins[-1][:3] == decisions[-1][:3] and chances[decisions[-1].arm] > 0
                 assert min(chances.values()) >= 0 and sum(chances.values()) == pytest.approx(1)
             elif call == "answer":
                 due = decision.number not in closed and len(decisions) - decision.number <= 8
-                outcome, sent = chance.randint(0, 1), json.loads(json.dumps(decision))
+                outcome, sent = chance.randint(0, 1), json.loads(json.dumps(twins[decision.number]))
                 assert answer(learner, decision, outcome) == answer(twin, sent, outcome) == due
                 closed.add(decision.number)
             elif call == "spoil":
@@ -98,4 +99,7 @@ def test_any_calls_count_each_timely_answer_once(chance, thorough, name):
                 closed |= {decision.number for decision in decisions if decision.arm == gone}
             elif is_bandit:
                 learner.add_arm(new := next(names)), twin.add_arm(new)
+        for each, own in ((learner, decisions), (twin, twins)):  # Copies save alike once nothing is awaited.
+            for decision in own:
+                answer(each, decision, 0)
         assert learner.to_bytes() == twin.to_bytes()

@@ -30,7 +30,7 @@ bandit = load(sys.argv[1])
 while True:
     decision = bandit.choose()
     bandit.update(decision, decision.arm % 2)
-    bandit.save(sys.argv[1])
+    bandit.save(sys.argv[1], overwrite=True)
     os.write(1, b"%d " % bandit.rounds)
 """
 

@@ -7,13 +7,12 @@ rather than once a pairing.
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from counterplay.core.compiling import cached_with
+from counterplay.core.compiling import callback
 
 
 @intrinsic
@@ -50,13 +49,11 @@ def call(_: Any, routine: Any, address: Any, operation: Any) -> Any:
 def compile_routine(function: Callable[[int, int], None], *rules: Callable[..., None]) -> Any:
     """Compiles `function(address, operation)` for `call`. Keep the result alive, and use its `address`.
 
-    `function` is a closure around `rules`, whose module must import all the rest that it runs.
+    `function` is a closure around `rules`. The first one's module must import all the rest that it runs.
     """
-    function.__qualname__ = rules[0].__name__  # Closures would otherwise share one cache index.
-    module, *others = {rule.__module__ for rule in rules}
-    is_watched = module.startswith("counterplay.") and not others  # The cache follows one module of ours.
-    with cached_with(module) as can_cache:
-        signature = types.void(types.int64, types.int64)
-        return numba.cfunc(signature, cache=is_watched and can_cache, error_model="numpy", _nrt=False)(
-            function
-        )
+    function.__qualname__ = rules[0].__name__  # Closures would otherwise share one cache file.
+    package = rules[0].__module__.rpartition(".")[0]
+    is_watched = all(rule.__module__.startswith(f"{package}.") for rule in rules)
+    module = rules[0].__module__ if is_watched and package.startswith("counterplay.") else None
+    signature = types.void(types.int64, types.int64)
+    return callback(function, signature, module, error_model="numpy", _nrt=False)

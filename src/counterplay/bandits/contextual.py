@@ -1,13 +1,11 @@
 """EXP3 with one set of weights for each context."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, Unpack
 
 from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arms, as_name, as_names
-from counterplay.bandits.decision import Decision
 from counterplay.bandits.memory import Layout
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
@@ -28,6 +26,11 @@ def weigh(state: State) -> None:
 def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
+    follow(state)
+
+
+@kernel
+def follow(state: State) -> None:
     state.work[state.head.context] += 1.0
     state.memo[CONTEXT] = state.head.context
 
@@ -42,7 +45,8 @@ def learn(state: State, plays: float, reward: float) -> None:
 class ContextualExp3(Bandit):
     """An anytime EXP3 for each of `contexts`, a count or a list of names. A horizon changes nothing."""
 
-    _rules = Rules(weigh, draw, learn)
+    _rules = Rules(weigh, draw, learn, follow=follow)
+    uses_context = True
     _uses_horizon = False
 
     def __init__(
@@ -53,29 +57,21 @@ class ContextualExp3(Bandit):
         self._layout = Layout(width=count, loss_columns=count, work_size=count, memo_size=1)
         super().__init__(arms, horizon, **options)
 
-    def choose(self, available: Iterable[Any] | None = None, *, context: Any = None) -> Decision:
-        with self._lock:
-            self._enter(context)
-            return super().choose(available)
-
-    def probabilities(
-        self, available: Iterable[Any] | None = None, *, context: Any = None
-    ) -> dict[Any, float]:
-        with self._lock:
-            self._enter(context)
-            return super().probabilities(available)
-
     def _regret_bound(self, rounds: int) -> float | None:
         """Holds against the best arm for each context."""
         return 2 * math.sqrt(len(self._columns) * rounds * self.arm_count * math.log(self.arm_count))
 
-    def _enter(self, context: Any) -> None:
+    def _read_context(self, context: Any) -> int:
         if context is None and len(self._columns) == 1:
-            return
+            return 0
         column = None if context is None else self._columns.get(as_name(context))
         if column is None:
             raise InputError(f"Pass context= as one of this learner's contexts, not {context!r:.80}.")
-        self._memory.head["context"] = column
+        return column
+
+    def _enter(self, context: int | None, learns: bool) -> None:
+        """The usual context is the most frequent."""
+        self._memory.head["context"] = self._memory.work.argmax() if context is None else context
 
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {"contexts": list(self._columns)}

@@ -19,6 +19,7 @@ LAYOUT = Layout(work_size=4, has_tree=True)
 EPOCH_COST = 1.05
 # Above one available arm in this many, summing the tree afresh beats changing each leaf.
 _REBUILD_SHARE = 16
+_MOST_EXPLORATION = 0.4  # Where the tuning asks for more, its bound exceeds the rounds.
 _LOG2_E = math.log2(math.e)  # exp2 is quicker than exp.
 
 
@@ -29,6 +30,8 @@ def refresh(state: State) -> None:
     if work[EXPLORES]:
         head.exploration = work[GAMMA] if work[GAMMA] else min(1.0, head.rate * head.count)
         head.rate = head.exploration / head.count
+        if not work[GAMMA]:
+            head.exploration = min(head.exploration, _MOST_EXPLORATION)
     _renormalise(state)
 
 
@@ -95,7 +98,8 @@ RULES = Rules(weigh, draw, learn, refresh)
 class Exp3(Bandit):
     """p = (1 - γ) softmax(-η L) + γ/K, where the played arm's L rises by loss / p.
 
-    With a horizon T: γ = min(1, sqrt(K ln K / T)) and η = γ/K. `gamma` fixes γ instead.
+    With a horizon T: γ = min(1, sqrt(K ln K / T)) and η = γ/K, after which γ is held to 0.4.
+    `gamma` fixes γ instead.
     With neither: γ = 0 and η = sqrt(ln K / (tK)), held through each epoch.
     """
 

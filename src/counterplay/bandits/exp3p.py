@@ -21,7 +21,7 @@ DELTA, BONUS = range(2)
 def refresh(state: State) -> None:
     head = state.head
     rate = weights.standard_rate(head.count, head.count, head.plan)
-    head.rate, head.exploration = 0.95 * rate, min(1.0, 1.05 * rate * head.count)
+    head.rate, head.exploration = 0.95 * rate, min(weights.MOST_EXPLORATION, 1.05 * rate * head.count)
     state.work[BONUS] = np.sqrt(np.log(head.count / state.work[DELTA]) / (head.plan * head.count))
 
 
@@ -34,6 +34,17 @@ def weigh(state: State) -> None:
 def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
+    _add_bonuses(state)
+
+
+@kernel
+def follow(state: State) -> None:
+    weigh(state)
+    _add_bonuses(state)
+
+
+@kernel
+def _add_bonuses(state: State) -> None:
     bonuses, bonus = chances_of(state), state.work[BONUS]
     for place in range(len(bonuses)):
         bonuses[place] = -bonus / bonuses[place]
@@ -51,11 +62,11 @@ def learn(state: State, plays: float, reward: float) -> None:
 class Exp3P(Bandit):
     """p = (1 - γ) softmax(η G) + γ/K, where every arm's G rises by (its reward if played + β) / p.
 
-    β = sqrt(ln(K/δ) / (TK)), η = 0.95 sqrt(ln K / (TK)), γ = 1.05 sqrt(K ln K / T)
+    β = sqrt(ln(K/δ) / (TK)), η = 0.95 sqrt(ln K / (TK)), γ = min(0.3, 1.05 sqrt(K ln K / T))
     (Bubeck and Cesa-Bianchi 2012). Without a horizon, T is the end of the current epoch.
     """
 
-    _rules, _layout = Rules(weigh, draw, learn, refresh), Layout(work_size=2)
+    _rules, _layout = Rules(weigh, draw, learn, refresh, follow), Layout(work_size=2)
 
     def __init__(
         self, arms: Arms, horizon: int | None = None, *, delta: float = 0.05, **options: Unpack[Options]

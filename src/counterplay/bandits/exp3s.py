@@ -24,8 +24,8 @@ SEGMENTS, COMMON, LAST_SHARE = range(3)
 def refresh(state: State) -> None:
     head = state.head
     hardness = state.work[SEGMENTS] * np.log(float(head.count) * head.plan) + np.e
-    head.exploration = min(1.0, np.sqrt(head.count * hardness / ((np.e - 1) * head.plan)))
-    head.rate = head.exploration / head.count
+    gamma = min(1.0, np.sqrt(head.count * hardness / ((np.e - 1) * head.plan)))
+    head.rate, head.exploration = gamma / head.count, min(gamma, weights.MOST_EXPLORATION)
     most = 0.0
     for slot in range(head.count):
         most = max(most, state.table[slot, OWN])
@@ -57,7 +57,7 @@ def draw(state: State) -> None:
 @inlined
 def learn(state: State, plays: float, reward: float) -> None:
     head, work = state.head, state.work
-    # The exponent passes 1 only if arms were removed since the decision.
+    # The exponent passes 1 only at short horizons, or if arms were removed since the decision.
     growth = np.expm1(min(1.0, head.rate * reward / head.probability)) if reward else 0.0
     if head.awake_count:
         _learn_among_awake(state, plays * np.e / head.plan, growth)
@@ -112,7 +112,7 @@ class Exp3S(Bandit):
     """p = (1 - γ) w/W + γ/K. The played arm's w grows by exp(γ reward / (Kp)), and every w by eαW/K.
 
     α = 1/T and γ = min(1, sqrt(K (S ln(KT) + e) / ((e - 1) T))) for S `segments` (Auer et al. 2002).
-    Without a horizon, T is the end of the current epoch.
+    At most 0.3 of play is uniform. Without a horizon, T is the end of the current epoch.
     """
 
     _rules, _layout = Rules(weigh, draw, learn, refresh), Layout(loss_columns=0, work_size=3, has_tree=True)

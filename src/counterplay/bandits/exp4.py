@@ -1,7 +1,6 @@
 """EXP4, which learns whose advice to follow."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike
 from counterplay.bandits import exp3, vectors, weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arms
-from counterplay.bandits.decision import Decision
 from counterplay.bandits.memory import Layout
 from counterplay.bandits.scratch import chances_of, read_column, row_of
 from counterplay.bandits.state import Rules, State
@@ -60,6 +58,17 @@ def weigh(state: State) -> None:
 def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
+    _note_advice(state)
+
+
+@kernel
+def follow(state: State) -> None:
+    weigh(state)
+    _note_advice(state)
+
+
+@kernel
+def _note_advice(state: State) -> None:
     for expert in range(state.head.width):
         scale, floor = _scaling(state, state.memo[expert])
         state.memo[expert] = state.table[state.head.slot, expert] * scale + floor
@@ -72,21 +81,25 @@ def learn(state: State, plays: float, reward: float) -> None:
 
 
 @entry
-def _store_advice(rows: np.ndarray, slots: np.ndarray, table: np.ndarray) -> bool:
-    """Returns whether every row was probabilities."""
+def _are_probabilities(rows: np.ndarray) -> bool:
     for expert in range(len(rows)):
         if not (vectors.least(rows[expert]) >= 0 and abs(rows[expert].sum() - 1) < _SUM_TOLERANCE):
             return False
+    return True
+
+
+@entry
+def _store_advice(rows: np.ndarray, slots: np.ndarray, table: np.ndarray) -> None:
     for place, slot in enumerate(slots):
         for expert in range(len(rows)):
             table[slot, expert] = rows[expert, place]
-    return True
 
 
 class Exp4(Bandit):
     """p = softmax(-η L) · advice, where each expert's L rises by its advice on the played arm × loss / p.
 
-    With N `experts`, every `choose` takes their advice. Left out, each arm is its own expert.
+    With N `experts`, every `choose` takes their advice: `advice[n]` is expert n's probabilities, in the
+    order of `arms`. Left out, each arm is its own expert.
     η = sqrt(2 ln N / (TK)) with a horizon, and sqrt(ln N / (tK)) without.
     """
 
@@ -101,7 +114,8 @@ class Exp4(Bandit):
         self.experts = None if experts is None else as_whole("experts", experts, 1, MAX_EXPERTS)
         self._rules, self._layout = exp3.RULES, exp3.LAYOUT
         if count := self.experts:
-            self._rules = Rules(weigh, draw, learn, refresh)
+            self._rules = Rules(weigh, draw, learn, refresh, follow)
+            self.uses_context = True
             self._layout = Layout(
                 width=count,
                 loss_columns=0,
@@ -113,19 +127,6 @@ class Exp4(Bandit):
         super().__init__(arms, horizon, **options)
         self._memory.work[RATE_FACTOR if count else exp3.RATE_FACTOR] = math.sqrt(2) if self.horizon else 1
 
-    def choose(self, available: Iterable[Any] | None = None, *, advice: ArrayLike | None = None) -> Decision:
-        """`advice[n]` is expert n's probabilities, in the order of `arms`."""
-        with self._lock:
-            self._take(advice)
-            return super().choose(available)
-
-    def probabilities(
-        self, available: Iterable[Any] | None = None, *, advice: ArrayLike | None = None
-    ) -> dict[Any, float]:
-        with self._lock:
-            self._take(advice)
-            return super().probabilities(available)
-
     def _regret_bound(self, rounds: int) -> float | None:
         """Holds against the best expert."""
         size = self.arm_count * math.log(self.experts or self.arm_count)
@@ -133,20 +134,27 @@ class Exp4(Bandit):
             return 2 * exp3.EPOCH_COST * math.sqrt(rounds * size)
         return math.sqrt(2 * self.horizon * size) if rounds <= self.horizon else None
 
-    def _take(self, advice: ArrayLike | None) -> None:
+    def _read_context(self, advice: ArrayLike | None) -> np.ndarray | None:
         if not self.experts:
             if advice is not None:
                 raise InputError("To give advice, say how many experts there are: Exp4(arms, experts=N).")
-            return
-        slots = self._memory.slots_in_order()
+            return None
         try:
             rows = np.ascontiguousarray(advice, float)
         except (TypeError, ValueError):
             rows = np.zeros(0)
-        if rows.shape != (self.experts, len(slots)):
-            raise InputError(f"Pass advice= as {self.experts} rows, one an expert, of {len(slots)} numbers.")
-        if not _store_advice(rows, slots, self._memory.table):
+        if rows.shape != (self.experts, self.arm_count):
+            raise InputError(
+                f"Pass advice= as {self.experts} rows, one an expert, of {self.arm_count} numbers."
+            )
+        if not _are_probabilities(rows):
             raise InputError("Each expert's advice must be probabilities: none negative, and summing to 1.")
+        return rows
+
+    def _enter(self, context: np.ndarray | None, learns: bool) -> None:
+        """The usual advice is the latest."""
+        if context is not None:
+            _store_advice(context, self._memory.slots_in_order(), self._memory.table)
 
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {"experts": self.experts}

@@ -7,9 +7,9 @@ import numpy as np
 from counterplay.bandits import vectors, weights
 from counterplay.bandits.addresses import array_at
 from counterplay.bandits.base import Bandit, Options
-from counterplay.bandits.checks import Arm, Arms, as_name
+from counterplay.bandits.checks import Arm, Arms, as_name, as_rows, check_pairing, read_each, scale_reward
 from counterplay.bandits.memory import Layout
-from counterplay.bandits.scratch import CHANCES, chances_of, row_address
+from counterplay.bandits.scratch import CHANCES, chances_of, place_of_chosen, row_address
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.errors import InputError
@@ -38,12 +38,24 @@ def weigh(state: State) -> None:
 def draw(state: State) -> None:
     weigh(state)
     weights.draw_by_chance(state)
+    _note_halves(state, 1.0)
+
+
+@kernel
+def follow(state: State) -> None:
+    """The log tells only the pair's probability. Scaling both halves' to it keeps the estimates unbiased."""
+    weigh(state)
+    _note_halves(state, state.head.probability / max(chances_of(state)[place_of_chosen(state)], 1e-300))
+
+
+@kernel
+def _note_halves(state: State, scale: float) -> None:
     chances, table, first, second = chances_of(state), state.table, 0.0, 0.0
     first_half, second_half = table[state.head.slot, HALVES], table[state.head.slot, HALVES + 1]
     for place, slot in enumerate(state.awake):
         first += chances[place] * (table[slot, HALVES] == first_half)
         second += chances[place] * (table[slot, HALVES + 1] == second_half)
-    state.memo[0], state.memo[1] = first, second
+    state.memo[0], state.memo[1] = max(first, 1e-300) * scale, max(second, 1e-300) * scale
 
 
 @kernel
@@ -76,10 +88,11 @@ class HierarchicalExp3(Bandit):
     """Arms are pairs. One EXP3 learns the first half and another the second, each at η = sqrt(ln K / (TK)).
 
     It learns from K1 + K2 numbers in place of K1 × K2, and so assumes that the best second half
-    does not depend on the first. It has no regret bound where that fails.
+    does not depend on the first. It has no regret bound where that fails. A reward is one number
+    for both layers, or a pair with one for each.
     """
 
-    _rules = Rules(weigh, draw, learn)
+    _rules = Rules(weigh, draw, learn, follow=follow)
     _layout = Layout(width=2 * LAYERS, loss_columns=0, work_size=LAYERS, memo_size=LAYERS)
 
     def __init__(self, arms: Arms, horizon: int | None = None, **options: Unpack[Options]) -> None:
@@ -87,23 +100,22 @@ class HierarchicalExp3(Bandit):
         for name in self.arms:
             _as_pair(name)
 
-    def update(self, decision: Any, reward: float | tuple[float, float]) -> bool:
-        """`reward` is one number for both layers, or a pair with one for each."""
-        if not isinstance(reward, (tuple, list)):
-            with self._lock:
-                self._memory.head["layer_gap"] = 0.0
-                return super().update(decision, reward)
-        if len(reward) != LAYERS:
-            raise InputError(f"Give one reward, or one for each of the two layers, not {reward!r:.80}.")
-        first, second = map(self._checked, reward)
-        low, high = self.reward_range
-        with self._lock:
-            self._memory.head["layer_gap"] = (second - first) / (high - low)
-            return super().update(decision, first)
-
     def add_arm(self, arm: Any) -> None:
         """A half that is new starts level with the best of its layer."""
         super().add_arm(_as_pair(as_name(arm)))
+
+    def _read_reward(self, reward: Any) -> tuple[float, float]:
+        if not isinstance(reward, tuple | list) and np.ndim(reward) != 1:
+            return super()._read_reward(reward)
+        if len(reward) != LAYERS:
+            raise InputError(f"Give one reward, or one for each of the two layers, not {reward!r:.80}.")
+        first, second = (scale_reward(each, self.reward_range) for each in reward)
+        return first, second - first
+
+    def _read_rewards(self, rewards: Any, count: int) -> tuple[np.ndarray, list[float]]:
+        read = read_each("reward", self._read_reward, as_rows("rewards", rewards))
+        check_pairing(count, len(read))
+        return np.array([first for first, _ in read]), [gap for _, gap in read]
 
     def _refresh(self) -> None:
         names: list[Any] = self._memory.names

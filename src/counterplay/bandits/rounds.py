@@ -5,19 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.bandits.addresses import call, compile_routine
-from counterplay.bandits.state import Rules, State, arrays_of, head_at, keep_tuning
+from counterplay.bandits.addresses import array_at, call, compile_routine
+from counterplay.bandits.state import (
+    ANSWERED,
+    EARNED,
+    EARNED_SQUARES,
+    PLAYED,
+    TALLY_SIZE,
+    Head,
+    Rules,
+    State,
+    arrays_of,
+    head_at,
+    keep_tuning,
+    note_nothing,
+)
 from counterplay.bandits.weights import WEIGH_THEN_DRAW
 from counterplay.core.compiling import entry, inlined, kernel
 
-CHOOSE, CREDIT, WEIGH, REFRESH = range(4)
+CHOOSE, FOLLOW, CREDIT, WEIGH, REFRESH = range(5)
 # An epoch lasts this fraction of the rounds so far, so O(K) retuning costs O(K log T) in all.
 EPOCH_DIVISOR = 8
 
 
 @functools.cache
 def compile_rules(rules: Rules) -> Any:
-    weigh, draw, learn, refresh = rules
+    weigh, draw, learn, refresh, follow = rules
     weighs_first = draw is WEIGH_THEN_DRAW
 
     def routine(address: int, operation: int) -> None:
@@ -27,21 +40,27 @@ def compile_rules(rules: Rules) -> Any:
             weigh(state)
         if operation == WEIGH:
             return
-        if operation == CHOOSE:
+        if operation <= FOLLOW:
             head.number = head.rounds
             head.layer_gap = 0.0
-            draw(state)
+            if operation == CHOOSE:
+                draw(state)
+            else:
+                follow(state)
             _count_round(state)
             if head.charges_early:
                 learn(state, 1.0, 0.0)
-        elif operation == CREDIT and (head.reward or head.layer_gap or not head.charges_early):
-            learn(state, 1.0 - head.charges_early, head.reward)
+        elif operation == CREDIT:
+            _count_answer(head)
+            if head.reward or head.layer_gap or not head.charges_early:
+                learn(state, 1.0 - head.charges_early, head.reward)
         if operation == REFRESH or head.rounds >= head.plan:
             _level_losses(state)
             refresh(state)
             _welcome_arms(state)
 
-    return compile_routine(routine, *(rule for rule in rules if rule not in (WEIGH_THEN_DRAW, keep_tuning)))
+    common = WEIGH_THEN_DRAW, keep_tuning, note_nothing
+    return compile_routine(routine, *(rule for rule in rules if rule not in common))
 
 
 @inlined
@@ -55,7 +74,17 @@ def run(address: int, operation: int) -> None:
 
 
 @inlined
+def _count_answer(head: Head) -> None:
+    tallies, slot = array_at(head.tallies_at, (head.count, TALLY_SIZE), np.float64), np.uint64(head.slot)
+    tallies[slot, ANSWERED] += 1.0
+    tallies[slot, EARNED] += head.reward
+    tallies[slot, EARNED_SQUARES] += head.reward * head.reward
+
+
+@inlined
 def _count_round(state: State) -> None:
+    tallies = array_at(state.head.tallies_at, (state.head.count, TALLY_SIZE), np.float64)
+    tallies[np.uint64(state.head.slot), PLAYED] += 1.0
     state.head.rounds += 1
     if state.head.awake_count:
         state.head.partial_rounds += 1

@@ -8,8 +8,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from counterplay.bandits.addresses import array_at
-from counterplay.bandits.state import State
-from counterplay.core.compiling import KERNEL_OPTIONS, Record, inlined, kernel
+from counterplay.bandits.state import Head, State
+from counterplay.core.compiling import KERNEL_OPTIONS, inlined, kernel
 
 CHANCES = 0
 # An `inlined` kernel that may return an array. These own no memory, so their reference counts compile away.
@@ -17,7 +17,7 @@ viewing = register_jitable(**KERNEL_OPTIONS | {"_nrt": True}, forceinline=True)
 
 
 @inlined
-def row_address(head: Record, row: int) -> int:
+def row_address(head: Head, row: int) -> int:
     """A row has room for every arm, available or not."""
     return head.work_at + 8 * (head.work_size + row * head.count)
 
@@ -51,3 +51,11 @@ def add_to_column(state: State, column: int, values: np.ndarray) -> None:
     else:
         for slot in range(len(values)):
             state.table[slot, column] += values[slot]
+
+
+@kernel
+def place_of_chosen(state: State) -> int:
+    for place in range(state.head.awake_count):
+        if state.awake[place] == state.head.slot:
+            return place
+    return state.head.slot

@@ -10,7 +10,7 @@ import numpy as np
 from counterplay.bandits import vectors, weights
 from counterplay.bandits.addresses import array_at
 from counterplay.bandits.base import Bandit, Options
-from counterplay.bandits.checks import Arm, Arms, as_name, as_names
+from counterplay.bandits.checks import Arm, Arms, as_name, as_names, refuse_table
 from counterplay.bandits.exp3 import EPOCH_COST
 from counterplay.bandits.memory import Layout
 from counterplay.bandits.scratch import chances_of, read_column, row_address, row_of, viewing
@@ -123,6 +123,7 @@ class SharedExp3(Bandit):
         **options: Unpack[Options],
     ) -> None:
         names = as_names("arms", arms)
+        refuse_table("neighbours", neighbours)
         self._neighbours: dict[Arm, dict[Arm, None]] = {name: {} for name in names}
         self._stale = set(names)  # Arms whose patch in the table is out of date.
         try:

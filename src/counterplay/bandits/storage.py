@@ -2,13 +2,18 @@
 
 import hashlib
 import json
+import zlib
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
+from counterplay.bandits.decision import Decision
+
 FORMAT = "counterplay-bandit"
-VERSION = 1
+VERSION = 2
+# What reading a file that is not as it should be may raise.
+DAMAGE = KeyError, TypeError, ValueError, OverflowError, RecursionError, zlib.error
 
 
 def encode(description: dict[str, Any], tensors: dict[str, np.ndarray]) -> bytes:
@@ -28,11 +33,19 @@ def decode(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         is_ours = False
     if not is_ours:
         raise ValueError("it is cut short, damaged or another kind of file")
-    if version != VERSION:
+    if version not in (1, VERSION):
         raise ValueError(f"it has format version {version}, not {VERSION}, so it needs a newer counterplay")
     if not np.array_equal(checksum, _checksum(tensors)):
         raise ValueError("it is damaged (the checksum does not match)")
     return description, tensors
+
+
+def serial_in_version_1(key: int, decision: Decision) -> int:
+    """The arm's serial in a seal of version 1, which a file of that version may still await an answer to."""
+    for bits in [decision.number, *np.array([decision.probability, *decision.memo]).view(np.uint64).tolist()]:
+        key = (key ^ bits) * 0xBF58476D1CE4E5B9 % 2**64
+        key = (key ^ key >> 29) * 0x94D049BB133111EB % 2**64
+    return (decision.seal - (key >> 12)) % 2**52
 
 
 def _checksum(tensors: dict[str, np.ndarray]) -> np.ndarray:

@@ -47,6 +47,11 @@ def weigh(state: State) -> None:
 @kernel
 def draw(state: State) -> None:
     state.head.slot, state.head.probability = _most_promising(state), 1.0
+    follow(state)
+
+
+@kernel
+def follow(state: State) -> None:
     for slot in state.awake:
         state.table[slot, CLOCK] += 1.0
 
@@ -63,4 +68,5 @@ class UCB1(Bandit):
     It is deterministic, so an adversary that knows it can make it miss every time.
     """
 
-    _rules, _layout = Rules(weigh, draw, learn, refresh), Layout(width=3, loss_columns=0)
+    _rules, _layout = Rules(weigh, draw, learn, refresh, follow), Layout(width=3, loss_columns=0)
+    _divides_by_probability = False

@@ -12,6 +12,8 @@ from counterplay.core.streams import random_below, random_uniform
 
 # Weights are renormalised when their sum leaves [1 / WEIGHT_LIMIT, WEIGHT_LIMIT].
 WEIGHT_LIMIT = 1e100
+# At short horizons a tuning may ask to explore more than this, but its bound then exceeds the rounds.
+MOST_EXPLORATION = 0.3
 # Tree nodes are unsigned, which spares each look-up Numba's test for a negative index.
 _ONE = np.uint64(1)
 _FEW_ARMS = 32

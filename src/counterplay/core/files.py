@@ -5,13 +5,16 @@ import os
 import stat
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:
-    """Keeps the file's permissions. A kill leaves a hidden draft, which the next write of `path` removes."""
+def write_atomically(path: str | os.PathLike[str], content: bytes | str | Callable[[], bytes]) -> None:
+    """Keeps the file's permissions. A kill leaves a hidden draft, which the next write of `path` removes.
+
+    A function is asked for the content once it is this writer's turn, so it may look at the file first.
+    """
     target = Path(os.path.realpath(path))
     # Text may quote a file's name, which need not be valid Unicode.
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -24,7 +27,7 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
                 if mode is not None:
                     with suppress(OSError):  # Some file systems have no permissions.
                         draft.chmod(stat.S_IMODE(mode) | stat.S_IWUSR)  # The next writer may have to open it.
-                file.write(data)
+                file.write(data() if callable(data) else data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

@@ -9,41 +9,60 @@ import numpy as np
 
 from counterplay.bandits.addresses import array_at, compile_routine
 from counterplay.bandits.checks import as_seed
-from counterplay.core.compiling import Record, inlined
+from counterplay.core.compiling import inlined
+from counterplay.core.records import Record, UInt64
 from counterplay.core.streams import stream_seeds
 from counterplay.moles.setup import Setup
 
 _STREAM_PURPOSE = zlib.crc32(b"mole")
 _SIZES = ("holes", "rounds", "segments", "slots", "delay", "arms", "columns")
 
-HEAD = np.dtype(
-    [
-        ("stream", np.uint64),
-        *[(name, np.int64) for name in _SIZES],
-        ("round", np.int64),  # Rounds played.
-        ("last_strike", np.int64),  # -1 before the first.
-        ("last_hole", np.int64),  # Where the last mole was, or `holes` if there was none.
-        ("mole_count", np.int64),
-        *[(name, np.int64) for name in ("routine", "moles_at", "chances_at", "memory_at", "memory_size")],
-    ]
-)
-MOLE = np.dtype([("arm", np.int64), ("reward", np.float64)])
+
+class Head(Record):
+    stream: UInt64
+    # As in the `Setup`.
+    holes: int
+    rounds: int
+    segments: int
+    slots: int
+    delay: int
+    arms: int
+    columns: int
+    round: int  # Rounds played.
+    last_strike: int  # -1 before the first.
+    last_hole: int  # Where the last mole was, or `holes` if there was none.
+    mole_count: int
+    # Where the compiled rule and the arrays are.
+    routine: int
+    moles_at: int
+    chances_at: int
+    memory_at: int
+    memory_size: int
+
+
+class Mole(Record):
+    arm: int
+    reward: float
+
+
+# Without np.record, whose fields Python reads several times more slowly.
+HEAD, MOLE = np.dtype(Head.dtype.descr), np.dtype(Mole.dtype.descr)
 
 
 class Board(NamedTuple):
-    head: Record
-    moles: np.ndarray  # MOLE [arms]; the first `mole_count` are this round's.
+    head: Head
+    moles: np.ndarray  # Mole [arms]; the first `mole_count` are this round's.
     chances: np.ndarray  # [arms] how likely the player is to strike each, if the adversary `reads_player`.
     memory: np.ndarray  # The adversary's own.
 
 
 @inlined
-def head_at(address: int) -> Record:
+def head_at(address: int) -> Head:
     return array_at(address, (1,), HEAD)[0]
 
 
 @inlined
-def arrays_of(head: Record) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def arrays_of(head: Head) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (
         array_at(head.moles_at, (head.arms,), MOLE),
         array_at(head.chances_at, (head.arms,), np.float64),

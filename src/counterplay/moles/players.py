@@ -59,12 +59,13 @@ PLAYERS = {name: _MAKERS[name] for name in [*map(_name, bandits.BASELINES), *sor
 # Told apart whether the hole and the moment were each right. Every other player hears only hit or miss.
 LAYERED = "hierarchical-layered"
 _STRUCTURED = ["hierarchical", LAYERED, "contextual", "shared"]
+_FOR_FEATURES = ["lin-ucb", "square-cb"]  # The game has none to give them.
 
 
 def usual_players(setup: Setup) -> list[str]:
     if setup.slots > 1:
         return ["random", "exp3", "exp3-anytime", *_STRUCTURED, "history"]
-    return [name for name in PLAYERS if name not in _STRUCTURED]
+    return [name for name in PLAYERS if name not in _STRUCTURED + _FOR_FEATURES]
 
 
 def find_player(given: str | MakePlayer) -> tuple[str, MakePlayer]:

@@ -6,19 +6,21 @@ from counterplay.bandits import state
 from counterplay.bandits.addresses import array_at, call
 from counterplay.bandits.rounds import CHOOSE, CREDIT, WEIGH, perform
 from counterplay.bandits.scratch import CHANCES, row_address
-from counterplay.core.compiling import Record, entry, inlined, kernel
+from counterplay.core.compiling import entry, inlined, kernel
+from counterplay.core.records import Record
 from counterplay.moles import board
 
-SCORE = np.dtype(
-    [
-        ("hits", np.float64),
-        ("board_at", np.int64),
-        ("player_at", np.int64),  # 0 when the caller strikes.
-        ("is_layered", np.int64),
-        # [segments, arms + 1]: the best total of a plan of s + 1 segments that ends on each arm, then on any.
-        ("plans_at", np.int64),
-    ]
-)
+
+class Score(Record):
+    hits: float
+    board_at: int
+    player_at: int  # 0 when the caller strikes.
+    is_layered: int
+    # [segments, arms + 1]: the best total of a plan of s + 1 segments that ends on each arm, then on any.
+    plans_at: int
+
+
+SCORE = np.dtype(Score.dtype.descr)
 
 
 @entry
@@ -57,7 +59,7 @@ def play(address: int, rounds: int, given_strike: int, weighs: bool) -> int:
 
 
 @inlined
-def _brief_player(address: int, head: Record, chances: np.ndarray, weighs: bool) -> None:
+def _brief_player(address: int, head: board.Head, chances: np.ndarray, weighs: bool) -> None:
     player = state.head_at(address)
     player.awake_count, player.skips_probability = 0, 1
     player.context = min(head.last_hole, player.width - 1)
@@ -69,7 +71,7 @@ def _brief_player(address: int, head: Record, chances: np.ndarray, weighs: bool)
 
 
 @inlined
-def _answer(score: Record, head: Record, moles: np.ndarray, strike: int, reward: float) -> None:
+def _answer(score: Score, head: board.Head, moles: np.ndarray, strike: int, reward: float) -> None:
     player = state.head_at(score.player_at)
     player.reward = reward
     if score.is_layered:

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 from counterplay.bandits.vectors import summing
-from counterplay.core.compiling import KERNEL_OPTIONS, cached_with, kernel
+from counterplay.core.compiling import KERNEL_OPTIONS, cached, kernel
 from counterplay.outguess.game import TIE, Game, Reply
 from counterplay.outguess.predictors import (
     ME,
@@ -112,8 +112,7 @@ def unnamed(record: Any) -> Any:
 @functools.cache
 def compile_learn(parts: Any) -> Callable[..., None]:
     """`learn` for parts of this Numba type. Unlike an `entry`, it spends no time on checking each array."""
-    with cached_with(__name__) as can_cache:
-        compiled = numba.njit(learn, cache=can_cache, nogil=True, **KERNEL_OPTIONS)
+    compiled = cached(learn, nogil=True, **KERNEL_OPTIONS)
     return compiled.compile((parts, numba.float64[::1], numba.int64, numba.int64, numba.int64))
 
 

@@ -5,7 +5,6 @@ import hashlib
 import math
 import os
 import struct
-import threading
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -17,10 +16,11 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.bandits import checks, storage
-from counterplay.bandits.decision import Decision, as_decision
+from counterplay.bandits import checks
+from counterplay.bandits.decision import Decision, as_decision, table_form
+from counterplay.bandits.life import OnlineLearner, restore
+from counterplay.bandits.seals import seal_of
 from counterplay.core.errors import InputError
-from counterplay.core.files import write_atomically
 from counterplay.core.streams import stream_seeds
 from counterplay.core.whole_numbers import as_whole
 from counterplay.outguess import mixing
@@ -32,24 +32,29 @@ _BITS = 52  # Any JSON reader keeps this many exact.
 _pack_message = struct.Struct("<Qqqd").pack
 
 
-class Outguesser:
+class Outguesser(OnlineLearner):
     """Plays a repeated game in which the other side's move is seen afterwards. Threads may share one.
 
     payoff: `payoff[my move][their move]`, higher being better. Moves are numbered from 0.
-    seed: None takes a fresh one.
+    seed: None takes a fresh one, and so does each copy that is loaded or forked.
     max_delay: how many of the latest decisions can still be observed.
+
+    >>> hammer = Outguesser([[1, 0], [0, 1]], seed=0)
+    >>> for _ in range(20):
+    ...     counted = hammer.observe(hammer.choose(), their_move=1)
+    >>> hammer.choose().arm
+    1
     """
 
     def __init__(self, payoff: ArrayLike, seed: int | None = None, *, max_delay: int = 2**14) -> None:
         table = checked_payoff(payoff)
-        # A hammer and a mole given the same seed must not draw the same holes.
-        key = stream_seeds(checks.as_seed(seed), 1, _STREAM_PURPOSE, zlib.crc32(table.tobytes()))[0]
-        self._set_up(table, solve_minimax(table), int(key), max_delay)
+        self._set_up(table, solve_minimax(table), _stream_key(checks.as_seed(seed), table), max_delay)
+        self._is_seeded = seed is not None
 
     def _set_up(self, payoff: np.ndarray, minimax: np.ndarray, key: int, max_delay: int) -> None:
         self.max_delay = as_whole("max_delay", max_delay, 1, checks.MAX_DELAY)
         self._payoff = payoff
-        self._key = key
+        self._first_stream = self._stream = key
         self._game = analyse(payoff, minimax)
         self._mind = mixing.new_mind(self._game)
         self._parts = mixing.unnamed((self._game, self._mind, mixing.new_scratch(self._game)))
@@ -57,7 +62,7 @@ class Outguesser:
         self._waiting: dict[int, np.ndarray] = {}  # The strategy behind each decision not yet observed.
         self._latest: Any = object()  # The last decision, which needs no checking if it comes back itself.
         self._rounds = self._observed = 0
-        self._lock = threading.Lock()
+        super().__init__(key, is_seeded=True)
 
     @property
     def rounds(self) -> int:
@@ -83,11 +88,11 @@ class Outguesser:
         with self._lock:
             number, chances = self._rounds, self._strategy.tolist()
             running = list(accumulate(chances))
-            move = bisect_right(running, self._random_bits(number, -1, 0.0) / 2**_BITS * running[-1])
+            move = bisect_right(running, _random_bits(self._stream, number, -1, 0.0) / 2**_BITS * running[-1])
             self._waiting[number] = self._strategy
             self._waiting.pop(number - self.max_delay, None)
             self._rounds += 1
-        seal = self._random_bits(number, move, chances[move])
+        seal = seal_of(self._key, self._life, number, chances[move], 0, 0, move)
         self._latest = decision = tuple.__new__(Decision, (move, chances[move], number, seal, None, ()))
         return decision
 
@@ -98,12 +103,10 @@ class Outguesser:
         decision was already observed or is more than `max_delay` decisions old.
         """
         their_move = as_whole("Their move", their_move, 0, self._payoff.shape[1] - 1)
-        move, number = (decision[0], decision[2]) if decision is self._latest else self._recognise(decision)
         with self._lock:
-            if number >= self._rounds:
-                raise InputError(
-                    f"Decision {number} was made after this player was saved, so it cannot count."
-                )
+            move, number = (
+                (decision[0], decision[2]) if decision is self._latest else self._recognise(decision)
+            )
             if number not in self._waiting:
                 return False
             played, count = self._waiting[number], self._observed + 1
@@ -121,23 +124,6 @@ class Outguesser:
         allowed = mixing.OPENING_BALANCE + 2 * mixing.ALLOWANCE * math.sqrt(rounds)
         return allowed * (float(self._payoff.max()) - float(self._payoff.min()))
 
-    def to_bytes(self) -> bytes:
-        """The whole state, random stream included. `from_bytes` restores it."""
-        with self._lock:
-            tensors = {name: array.copy() for name, array in _arrays(self._mind)}
-            tensors["waiting"] = np.array(list(self._waiting), np.int64)
-            tensors["waiting_strategies"] = np.array(list(self._waiting.values()), float).ravel()
-            counts = {"rounds": self._rounds, "observed": self._observed}
-        description = {"learner": _KIND, "key": self._key, "max_delay": self.max_delay, **counts}
-        return storage.encode(description, tensors | {"payoff": self._payoff, "minimax": self._game.minimax})
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """A crash leaves the old file or the new one, never a mixture."""
-        write_atomically(path, self.to_bytes())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return from_bytes, (self.to_bytes(),)
-
     def __repr__(self) -> str:
         mine, theirs = self._payoff.shape
         return f"<Outguesser of a {mine} x {theirs} game after {self._rounds:,} rounds>"
@@ -146,25 +132,47 @@ class Outguesser:
     def _learn(self) -> Callable[..., None]:
         return mixing.compile_learn(numba.typeof(self._parts))
 
-    def _random_bits(self, number: int, move: int, probability: float) -> int:
-        """A keyed hash. It gives the draws as well as the seals, so the stream has no state to save."""
-        message = _pack_message(self._key, number, move, probability)
-        return int.from_bytes(hashlib.blake2s(message, digest_size=8).digest()) % 2**_BITS
+    def _recognise(self, given: Any) -> tuple[int, int]:
+        decision = as_decision(given)
+        move, _ = self._unseal(decision, len(self._payoff))
+        if move >= 0 and move != decision.arm and move != table_form(decision.arm):
+            raise InputError(f"This decision's `arm` was altered: it was not {decision.arm!r:.80}.")
+        return move, decision.number
 
-    def _recognise(self, decision: Any) -> tuple[int, int]:
-        move, probability, number, seal, *_ = as_decision(decision)
-        in_range = move in range(len(self._payoff)) and 0 <= number < 2**_BITS
-        if not in_range or seal != self._random_bits(number, int(move), probability):
-            raise InputError(
-                "This decision was altered or is another player's. Pass back all of it, as it came."
-            )
-        return int(move), number
+    def _start_stream(self, seed: int) -> None:
+        self._stream = _stream_key(seed, self._payoff)
+
+    def _awaits_answers(self, bounds: np.ndarray) -> np.ndarray:
+        return np.diff(np.searchsorted(sorted(self._waiting), bounds)) > 0
+
+    def _serial_in_version_1(self, decision: Decision) -> int:
+        move, probability, number, seal, *_ = decision
+        is_move = move in range(len(self._payoff))
+        is_sealed = is_move and seal == _random_bits(self._first_stream, number, int(move), probability)
+        return int(move) if is_sealed else -1
+
+    def _export(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        tensors = {name: array.copy() for name, array in _arrays(self._mind)}
+        tensors["waiting"] = np.array(list(self._waiting), np.int64)
+        tensors["waiting_strategies"] = np.array(list(self._waiting.values()), float).ravel()
+        description = {"learner": _KIND, "key": self._first_stream, "stream": self._stream}
+        description |= {"max_delay": self.max_delay, "rounds": self._rounds, "observed": self._observed}
+        return description, tensors | {"payoff": self._payoff, "minimax": self._game.minimax}
+
+    @staticmethod
+    def _from_parts(description: dict[str, Any], tensors: dict[str, np.ndarray]) -> "Outguesser":
+        if description["learner"] != _KIND:
+            raise ValueError(f"it holds a {description['learner']}, which counterplay.bandits.load opens")
+        player = Outguesser.__new__(Outguesser)
+        player._resume(description, tensors)
+        return player
 
     def _resume(self, description: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
         payoff = checked_payoff(tensors["payoff"])
         (minimax,) = _as_strategies(tensors["minimax"], len(payoff))
         key = as_whole("its key", description["key"], 0, 2**64 - 1)
         self._set_up(payoff, minimax, key, description["max_delay"])
+        self._stream = as_whole("its stream", description.get("stream", key), 0, 2**64 - 1)
         for name, array in _arrays(self._mind):
             array[...] = tensors[name].reshape(array.shape)
             if not np.isfinite(array).all():
@@ -179,27 +187,24 @@ class Outguesser:
 
 
 def from_bytes(data: bytes) -> Outguesser:
-    """The player that `to_bytes` described. It continues exactly as the original would."""
-    return _restore(bytes(memoryview(data)), "These bytes")
+    """The player that `to_bytes` described. If it was seeded, it draws exactly as the original would."""
+    return restore(Outguesser._from_parts, bytes(memoryview(data)), "These bytes", _KIND)
 
 
 def load(path: str | os.PathLike[str]) -> Outguesser:
-    """The player that `save` wrote. It continues exactly as the original would."""
-    return _restore(Path(path).read_bytes(), str(path))
+    """The player that `save` wrote. If it was seeded, it draws exactly as the original would."""
+    return restore(Outguesser._from_parts, Path(path).read_bytes(), str(path), _KIND)
 
 
-def _restore(data: bytes, source: str) -> Outguesser:
-    player = Outguesser.__new__(Outguesser)
-    try:
-        description, tensors = storage.decode(data)
-        if description["learner"] != _KIND:
-            raise ValueError(f"it holds a {description['learner']}, which counterplay.bandits.load opens")
-        player._resume(description, tensors)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{source} cannot be read as a saved Outguesser: {str(error).rstrip('.')}."
-        ) from None
-    return player
+def _stream_key(seed: int, payoff: np.ndarray) -> int:
+    """A hammer and a mole given the same seed must not draw the same holes."""
+    return int(stream_seeds(seed, 1, _STREAM_PURPOSE, zlib.crc32(payoff.tobytes()))[0])
+
+
+def _random_bits(key: int, number: int, move: int, probability: float) -> int:
+    """A keyed hash, so that the stream has no state to save."""
+    message = _pack_message(key, number, move, probability)
+    return int.from_bytes(hashlib.blake2s(message, digest_size=8).digest()) % 2**_BITS
 
 
 def _arrays(record: Any, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:

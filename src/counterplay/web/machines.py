@@ -30,6 +30,8 @@ _ABOUT_PLAYERS = {
     "hierarchical-layered": "Hierarchical, and told whether the hole and the moment were each right.",
     "contextual": "Keeps a separate EXP3 for each hole that the mole was last seen in.",
     "shared": "Lets a hit count for neighbouring holes too.",
+    "lin-ucb": "Made to learn from features. With none here, it strikes the hole that could be best.",
+    "square-cb": "Made to learn from features. With none here, it strikes a hole less the worse it has paid.",
 }
 
 HAMMERS = {OUTGUESSER: "Sees where the mole was each round, and looks for patterns in it."} | {

@@ -12,7 +12,7 @@ from counterplay.bandits.exp3 import EPOCH_COST
 from counterplay.bandits.history import places as at
 from counterplay.bandits.history.model import FIRST_TRUST, score_arms, train
 from counterplay.bandits.history.past import ring_place
-from counterplay.bandits.scratch import chances_of, read_column, row_of
+from counterplay.bandits.scratch import chances_of, place_of_chosen, read_column, row_of
 from counterplay.bandits.state import LOSS, Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.whole_numbers import as_whole
@@ -47,7 +47,17 @@ def weigh(state: State) -> None:
 @kernel
 def draw(state: State) -> None:
     weigh(state)
-    chosen = weights.draw_by_chance(state)
+    _remember(state, weights.draw_by_chance(state))
+
+
+@kernel
+def follow(state: State) -> None:
+    weigh(state)
+    _remember(state, place_of_chosen(state))
+
+
+@kernel
+def _remember(state: State, chosen: int) -> None:
     place = ring_place(state.head.number)
     state.work[at.MOVES + place], state.work[at.OUTCOMES + place] = state.head.slot, 0.0
     state.memo[ADVICE] = row_of(state, at.MODEL_CHANCES)[chosen]
@@ -71,7 +81,7 @@ class HistoryBandit(Bandit):
     if they are fewer. A horizon changes nothing.
     """
 
-    _rules = Rules(weigh, draw, learn, refresh)
+    _rules = Rules(weigh, draw, learn, refresh, follow)
     _uses_horizon = False
 
     def __init__(

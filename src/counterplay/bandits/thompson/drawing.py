@@ -3,14 +3,14 @@
 import numpy as np
 
 from counterplay.bandits.thompson.groups import Groups, log_scale
-from counterplay.core.compiling import Record, inlined, kernel
-from counterplay.core.streams import random_uniform
+from counterplay.core.compiling import inlined, kernel
+from counterplay.core.streams import HasStream, random_uniform
 
 _FEW_ARMS = 4  # For these, skipping costs more than drawing.
 
 
 @kernel
-def draw_best_group(owner: Record, groups: Groups) -> int:
+def draw_best_group(owner: HasStream, groups: Groups) -> int:
     best, highest = 0, 0.0
     for group in range(len(groups.sizes)):
         odds = _raise_record(owner, highest, groups.wins[group], groups.losses[group], groups.sizes[group])
@@ -20,7 +20,7 @@ def draw_best_group(owner: Record, groups: Groups) -> int:
 
 
 @kernel
-def _raise_record(owner: Record, record: float, wins: float, losses: float, arms: float) -> float:
+def _raise_record(owner: HasStream, record: float, wins: float, losses: float, arms: float) -> float:
     """The highest of `record` and the odds that each of `arms` draws.
 
     The log density of log odds is concave, so above the record it lies under its tangent there. The tail
@@ -53,12 +53,12 @@ def _log_density(odds: float, wins: float, losses: float) -> float:
 
 
 @inlined
-def _random_exponential(owner: Record) -> float:
+def _random_exponential(owner: HasStream) -> float:
     return -np.log(1.0 - random_uniform(owner))
 
 
 @kernel
-def _random_gamma(owner: Record, shape: float) -> float:
+def _random_gamma(owner: HasStream, shape: float) -> float:
     """For shape ≥ 1, by Marsaglia and Tsang's squeeze on a polar-method normal."""
     centre = shape - 1.0 / 3.0
     spread = 1.0 / np.sqrt(9.0 * centre)

@@ -45,6 +45,7 @@ class Thompson(Bandit):
     """
 
     _rules = Rules(weigh, draw, learn)
+    _divides_by_probability = False
     _layout = Layout(
         width=2,
         loss_columns=0,
