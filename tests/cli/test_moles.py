@@ -65,6 +65,7 @@ def test_a_plot_is_written(cli, tmp_path, repeats):
         b"1,0\n0.5,1\n1,0.25",
         b"\xef\xbb\xbf1,0\r\n\r\n.5, 1\r\n1,2.5E-1\r\n,\r\n",
         b'left,right\n"1",0\n0.5,1\n1,0.25\n',
+        b"0,1\n1.0,0.0\n0.5,1.0\n1.0,0.25\n",
     ],
 )
 def test_a_table_of_losses_sets_the_size_of_the_game(cli, tmp_path, content):
@@ -85,8 +86,7 @@ def test_a_python_file_can_be_the_mole_and_what_it_prints_stays_out_of_the_json(
     ("name", "content", "cause"),
     [
         ("a.csv", b"", "no losses"),
-        ("a.csv", b"1;0\n0;1", "between commas"),
-        ("a.csv", b"1;0", "commas"),
+        ("a.csv", b"1|0\n0|1", "commas"),
         ("a.csv", b"1,0\n1,nan", "line 2"),
         ("a.csv", b"1,0\n1,0,1", "line 2 has 3"),
         ("a.csv", b"0,1\n0,1".decode().encode("utf-16"), "UTF-8"),

@@ -11,6 +11,7 @@ from counterplay.core.paths import user_path
 from counterplay.moles import custom
 from counterplay.moles.board import Adversary
 from counterplay.moles.setup import Setup
+from counterplay.moles.tables import read_losses
 
 _HOMES = {
     "uniform": "oblivious:Uniform",
@@ -59,7 +60,7 @@ def find_adversary(given: Any) -> Opponent:
         raise InputError(f"There is no file {path}. Give an adversary's name, a .csv file or a .py file.")
     if path.suffix.lower() == ".py":
         return _function(path.name, custom.read_rule(path))
-    return _table(path.name, custom.read_losses(path))
+    return _table(path.name, custom.as_losses(read_losses(path)))
 
 
 def _function(name: str, hide: custom.Rule) -> Opponent:

@@ -1,6 +1,5 @@
 """Adversaries that users bring: a table of losses, or a Python function."""
 
-import csv
 import inspect
 import numbers
 import runpy
@@ -114,43 +113,3 @@ def as_losses(table: Any) -> np.ndarray:
     if len(wrong):
         raise InputError(f"Losses must be from 0 to 1, not {wrong[0]}.")
     return losses
-
-
-def read_losses(path: Path) -> np.ndarray:
-    """Reads comma-separated values. Blank lines, and a first row that is all words, are skipped."""
-    rows: list[list[float]] = []
-    width = 0
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            for line, cells in enumerate(csv.reader(file, skipinitialspace=True), 1):
-                if not "".join(cells).strip():
-                    continue
-                if width or any(_as_float(cell) is not None for cell in cells):
-                    rows.append(_read_row(cells, width or len(cells), f"{path}, line {line}"))
-                width = len(cells)
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError(f"{path} is not comma-separated text. Save it as CSV in UTF-8.") from None
-    if not rows:
-        raise InputError(f"{path} has no losses. Write a row a round, with commas between the holes.")
-    return as_losses(rows)
-
-
-def _read_row(cells: list[str], width: int, where: str) -> list[float]:
-    losses = []
-    for cell in cells:
-        loss = _as_float(cell)
-        if loss is None or not 0 <= loss <= 1:
-            raise InputError(
-                f"{where}: {cell!r:.40} is not a loss. Write numbers from 0 to 1, between commas."
-            )
-        losses.append(loss)
-    if len(losses) != width:
-        raise InputError(f"{where} has {len(losses)} values where the line before has {width}.")
-    return losses
-
-
-def _as_float(cell: str) -> float | None:
-    try:
-        return float(cell)
-    except ValueError:
-        return None

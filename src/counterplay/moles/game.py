@@ -1,5 +1,6 @@
 """One game of whack-a-mole, played a round or a million rounds at a time."""
 
+from concurrent.futures import CancelledError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from counterplay.bandits import Bandit
 from counterplay.bandits.checks import MAX_ROUNDS
 from counterplay.core.errors import InputError
+from counterplay.core.threads import stop_signal
 from counterplay.core.whole_numbers import as_whole
 from counterplay.moles import referee
 from counterplay.moles.adversaries import find_adversary
@@ -100,7 +102,10 @@ class Game:
         left = max(0, self.setup.rounds - self.rounds) if rounds is None else rounds
         left, given_strike = as_whole("`rounds`", left, 0, MAX_ROUNDS), self._ready(strike)
         batch = 1 if self.adversary.prepare else max(16, _WORK_PER_CALL // self.setup.arms)
+        stop = stop_signal()
         for done in range(0, left, batch):
+            if stop.is_set():
+                raise CancelledError
             self._advance(min(batch, left - done), given_strike, self.adversary.reads_player)
         return self
 
