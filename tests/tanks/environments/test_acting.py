@@ -94,3 +94,12 @@ def test_the_example_trains_stable_baselines():
     envs = runpy.run_path(str(EXAMPLES / "stable_baselines.py"))["TanksVecEnv"](4, turn_limit=80)
     model = baselines.PPO("MlpPolicy", envs, n_steps=32, seed=0).learn(128)
     assert len(model.ep_success_buffer) == 4 * 3
+
+
+def test_the_example_shares_one_policy_while_tanks_die():
+    baselines = pytest.importorskip("stable_baselines3", reason="pip install stable-baselines3 to run this")
+    pytest.importorskip("supersuit", reason="pip install supersuit to run this")
+    make = runpy.run_path(str(EXAMPLES / "shared_policy.py"))["team_vec_env"]
+    model = baselines.PPO("MlpPolicy", make(2, opponents="Tracker", field="400x400"), n_steps=256).learn(1024)
+    is_dead = ~model.rollout_buffer.observations.any(axis=-1)
+    assert 0 < is_dead.mean() < 0.5 and model.rollout_buffer.episode_starts.sum() > 4

@@ -45,7 +45,7 @@ class Battles:
         names, line_ups = zip(*options.line_ups(usual_teammate), strict=True)
         self.opponents = np.array(names, object)
         self._templates = [Arenas(sides, options.conditions) for sides in line_ups]
-        self.learners = _learners_of(self._templates)
+        self.learners, self.tank_count = _learners_of(self._templates), len(self._templates[0].sides)
 
         plans = np.zeros(1, kernels.Plan.dtype)
         plans[0].battle_rounds, plans[0].turn_limit = options.battle_rounds, options.turn_limit or NO_LIMIT
