@@ -8,8 +8,7 @@ import functools
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,8 +21,6 @@ from numba.extending import lower_builtin, register_jitable, type_callable
 from counterplay.core.caching import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-# A NumPy structured scalar; compiled code passes it by reference.
-Record = Any
 
 KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _SOURCES = Path(__file__).parents[2]
@@ -87,22 +84,6 @@ def callback(function: Callable[..., Any], signature: Any, cached_with: str | No
 
 def _cache_of(function: Callable[..., Any], module: str) -> DiskCache:
     return DiskCache(function, cache_root() / "kernels" / source_digest(module) / function.__module__)
-
-
-@contextmanager
-def cached_with(module: str) -> Iterator[bool]:
-    """Functions decorated inside this block are cached until `module` or anything it imports changes.
-
-    Gives False if our folder is read-only. Do not cache then: Numba would use its own, which goes stale.
-    """
-    users_choice, folder = numba.config.CACHE_DIR, cache_root() / "kernels" / source_digest(module)
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    numba.config.CACHE_DIR = str(folder)
-    try:
-        yield os.access(folder, os.W_OK)
-    finally:
-        numba.config.CACHE_DIR = users_choice
 
 
 def cache_root() -> Path:
