@@ -61,6 +61,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("counterplay")
     if name not in _HOMES:
         raise AttributeError(f"module 'counterplay' has no attribute {name!r}")
     return getattr(importlib.import_module(f"counterplay.{_HOMES[name]}"), name)

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+import counterplay
 from counterplay.cli.streams import tolerate_any_encoding
 from counterplay.core.errors import InputError, match_name
 
@@ -25,8 +26,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     tolerate_any_encoding()
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or given[0] in ("-h", "--help"):
-        print("usage: counterplay COMMAND [--help]\n\nLearn to beat opponents that adapt to you.\n")
+        print(
+            "usage: counterplay COMMAND [--help] | --version\n\nLearn to beat opponents that adapt to you.\n"
+        )
         print("\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items()))
+        return 0
+    if given[0] == "--version":
+        print("counterplay", counterplay.__version__)
         return 0
     try:
         status = _run(match_name(given[0], COMMANDS, "command"), given[1:])
