@@ -29,6 +29,8 @@ from counterplay.tanks.engine.rules import (
     START_HEAT,
     TOP_SPEED,
     bullet_damage,
+    clamp,
+    wall_damage,
 )
 from counterplay.tanks.engine.state import Event, Tank
 from counterplay.tanks.engine.tank_sets import take_first, without
@@ -231,7 +233,7 @@ def _likeliest_crash(before: Pose, drop: float, usual_power: float) -> float:
 
 @inlined
 def _crash_damage(speed: float) -> float:
-    return max(min(speed, TOP_SPEED) / 2.0 - 1.0, 0.0)
+    return wall_damage(clamp(speed, 0.0, TOP_SPEED))
 
 
 @inlined

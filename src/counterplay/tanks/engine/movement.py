@@ -191,7 +191,7 @@ def _hit_wall(battle: Battle, tank: Tank) -> None:
     direction = side_wall if shift_y == 0 else PI if shift_y > 0 else 0.0
     add_event(tank, HIT_WALL, NOBODY).bearing = relative_angle(direction - tank.heading)
     if tank.advanced:
-        change_energy(tank, -max(abs(tank.velocity) / 2.0 - 1.0, 0.0))
+        change_energy(tank, -rules.wall_damage(tank.velocity))
     refresh_box(tank)
     tank.velocity = tank.distance_left = 0.0
 

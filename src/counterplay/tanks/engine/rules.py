@@ -71,6 +71,11 @@ def bullet_damage(power: float) -> float:
 
 
 @inlined
+def wall_damage(velocity: float) -> float:
+    return max(abs(velocity) / 2.0 - 1.0, 0.0)
+
+
+@inlined
 def body_turn_limit(velocity: float) -> float:
     return (0.4 + 0.6 * (1.0 - abs(velocity) / TOP_SPEED)) * BODY_RATE
 
