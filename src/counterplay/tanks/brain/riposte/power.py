@@ -1,6 +1,6 @@
 """Choosing a shot's power for the share of the score that it promises.
 
-A duel is a war of attrition: a Markov chain over both energies, at the hit rates seen so far. Its values
+A fight is a war of attrition: a Markov chain over both energies, at the hit rates seen so far. Its values
 are kept up to date by value iteration, a few rows in a turn.
 """
 
@@ -9,18 +9,17 @@ from typing import Annotated
 
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.records import Floats, Record
-from counterplay.tanks.brain.ledger import USUAL_POWER, reload_turns
+from counterplay.tanks.brain.ledger import USUAL_POWER, is_enemy, reload_turns
 from counterplay.tanks.brain.riposte.salvo import marksmanship, usual_chance
 from counterplay.tanks.brain.riposte.scouting import Scout
 from counterplay.tanks.brain.riposte.threats import hit_worth
 from counterplay.tanks.brain.targets import distance_to
-from counterplay.tanks.brain.tracking import latest
+from counterplay.tanks.brain.tracking import NEVER, latest
 from counterplay.tanks.engine.rules import (
     BULLET_KILL_SHARE,
     LAST_SURVIVOR_POINTS,
     MAX_POWER,
     MIN_POWER,
-    PAPER_SHELLS,
     START_ENERGY,
     SURVIVAL_POINTS,
     bullet_damage,
@@ -35,6 +34,7 @@ _LEVELS_PER_BAND = 4
 _PRIZE = SURVIVAL_POINTS + LAST_SURVIVOR_POINTS + BULLET_KILL_SHARE * 50.0
 _RESERVE = 0.02  # of energy, so as never to be disabled by a shot
 _SURE_HIT = 0.8
+_THRIFT = 0.5  # With few shells, the share of its energy that they must at least be able to spend.
 _USUAL_RANGE = 540.0
 _USUAL_POINTS = 150.0  # of both sides in a round
 _LEAST_SHARE, _FIRST_SHARE, _MOST_SHARE = 0.35, 0.75, 0.92
@@ -51,7 +51,8 @@ class Attrition(Record):
 
 @inlined
 def is_attrition(tank: Tank) -> bool:
-    return tank.tank_count == 2 and tank.shells > PAPER_SHELLS
+    """Whether it is a fight between two sides, and not a melee."""
+    return tank.tank_count == 2 or tank.teammates != 0
 
 
 @inlined
@@ -92,17 +93,26 @@ def _after_being_hit(attrition: Attrition, own: float, enemy: float, power: floa
     return _value(attrition, own - bullet_damage(power), enemy + 3.0 * power) - attrition.share * points
 
 
-@inlined
-def _within_table(own: float, enemy: float) -> tuple[float, float]:
-    """Beyond the table, only the lead matters."""
+@kernel
+def _energies(scout: Scout, tank: Tank) -> tuple[float, float]:
+    """Each side's, for one of our tanks. Beyond the table, only the lead matters."""
+    own, enemy, size = 0.0, 0.0, 0
+    for other in range(tank.tank_count):
+        track = scout.picture.tracks[other]
+        energy = 0.0 if not track.alive else START_ENERGY if track.seen == NEVER else latest(track).energy
+        if is_enemy(tank, other):
+            enemy += energy
+        else:
+            own, size = own + energy, size + 1
+    own, enemy = own / size, enemy / size
     excess = max(max(own, enemy) + 10.0 - _energy_at(_LEVELS - 1), 0.0)
     return max(own - excess, min(own, 20.0)), max(enemy - excess, min(enemy, 20.0))
 
 
 @kernel
 def reckon(attrition: Attrition, scout: Scout, tank: Tank) -> None:
-    """Call on every turn of a duel."""
-    enemy = scout.picture.tracks[1 - tank.number]
+    """Call on every turn that has a target."""
+    enemy = scout.picture.tracks[scout.target]
     if enemy.fired == tank.time and enemy.power < _enough_to_kill(tank.energy) - 0.05:
         band = int(_level_of(latest(enemy).energy + enemy.power)) // _LEVELS_PER_BAND
         known = attrition.enemy_powers[band]
@@ -168,10 +178,13 @@ def choose_power(attrition: Attrition, scout: Scout, tank: Tank, fixed: float) -
             fixed if fixed > 0 else clamp(1.0 + 8.0 * skill * usual_chance(distance, 2.0), 1.9, MAX_POWER)
         )
         return min(wanted, most, max(tank.energy / 10.0, MIN_POWER))
-    own, enemy = _within_table(tank.energy, enemy)
+    own, enemy = _energies(scout, tank)
+    if tank.tank_count > 2:  # The side's energy is not this tank's to spend.
+        most = min(most, max(tank.energy / 8.0, MIN_POWER))
+    least = min(_THRIFT * tank.energy / tank.shells, most)
     now, best, highest = _value(attrition, own, enemy), MIN_POWER, -math.inf
     for choice in range(_CHOICES):
-        power = min(_POWERS[choice], most)
+        power = clamp(_POWERS[choice], least, most)
         chance = min(skill * usual_chance(distance, power), _SURE_HIT)
         then = (1.0 - chance) * _value(attrition, own - power, enemy)
         then += chance * _after_hitting(attrition, own - power, enemy, power)
@@ -188,7 +201,7 @@ def worth_of_defence(attrition: Attrition, scout: Scout, tank: Tank, power: floa
     if attrition.share == 0:
         return 1.0
     track = scout.picture.tracks[scout.target]
-    own, enemy = _within_table(tank.energy - power, latest(track).energy)
+    own, enemy = _energies(scout, tank)
     now = _value(attrition, own, enemy)
     gain = (_after_hitting(attrition, own, enemy, power) - now) / hit_worth(power)
     loss = (now - _after_being_hit(attrition, own, enemy, track.power)) / hit_worth(track.power)

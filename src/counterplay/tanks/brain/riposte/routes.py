@@ -151,6 +151,7 @@ def _discomfort(route: Route, around: Surroundings, tank: Tank, style: Style) ->
                 exposure += style.closeness_cost * closeness * (0.7 + 0.15 * closeness)
             else:
                 exposure += 0.1 * larger(1.0 - distance / _TEAMMATE_RANGE, 0.0)
+                exposure += style.crossfire_cost * _in_line_of_fire(neighbour, around, step, distance)
         if style.furthest < nearest < 1e9:
             exposure += 0.3 * (nearest - style.furthest) / _USUAL_RANGE
     cost = around.stake * exposure / _CHECKS
@@ -171,3 +172,16 @@ def _distance(neighbour: Neighbour, step: Step, index: int) -> float:
     return length(
         neighbour.x + turns * neighbour.step_x - step.x, neighbour.y + turns * neighbour.step_y - step.y
     )
+
+
+@inlined
+def _in_line_of_fire(mate: Neighbour, around: Surroundings, step: Step, distance: float) -> float:
+    """For each enemy: 1 on the teammate's line to it, and 0 beyond the escape angle."""
+    total = 0.0
+    for number in range(around.count):
+        enemy = around.neighbours[number]
+        if enemy.is_enemy:
+            x, y = enemy.x - mate.x, enemy.y - mate.y
+            cosine = (x * (step.x - mate.x) + y * (step.y - mate.y)) / (distance * length(x, y) + 1e-9)
+            total += larger(cosine - 0.8, 0.0) / 0.2
+    return total

@@ -16,6 +16,7 @@ class Style(Record):
     discount: float  # of a wave's danger, for each turn until it arrives
     closeness_cost: float  # Costs are in hits taken.
     wall_cost: float
+    crossfire_cost: float  # of standing in a teammate's line of fire
     furthest: float  # from its target, that it likes to be
     shadow_worth: float  # of the danger that a bullet's shadow removes, against the damage that it may do
     caution: float  # the share of danger that is spread evenly, against a forecast that is too sure
@@ -31,7 +32,8 @@ USUAL_STYLE = {
     "discount": 0.975,
     "closeness_cost": 0.06,
     "wall_cost": 0.025,
-    "furthest": 700.0,
+    "crossfire_cost": 0.04,
+    "furthest": 560.0,
     "shadow_worth": 1.7,
     "caution": 0.22,
 }

@@ -36,6 +36,7 @@ from counterplay.tanks.brain.tracking import NEVER, expected_at, latest
 from counterplay.tanks.brain.waves import heading_of_factor
 from counterplay.tanks.engine import orders
 from counterplay.tanks.engine.geometry import direction_of, relative_angle
+from counterplay.tanks.engine.rules import PAPER_SHELLS
 from counterplay.tanks.engine.state import NOBODY, Tank
 
 _FRESH_SCAN = 4  # turns
@@ -75,9 +76,9 @@ def think(brain: Brain, mind: Mind, tank: Tank) -> None:
         _learn_movement(brain, mind, tank)
         _learn_aim(brain, mind, tank)
     _foretell_danger(brain, mind, tank)
-    if is_attrition(tank) and mind.style.power == 0:
+    if is_attrition(tank) and mind.style.power == 0 and scout.target != NOBODY:
         reckon(brain.attrition, scout, tank)
-    may_shield = mind.style.shields and is_attrition(tank)
+    may_shield = mind.style.shields and tank.tank_count == 2 and tank.shells > PAPER_SHELLS
     if not may_shield or brain.shield.given_up or not hold_shield(brain.shield, scout, tank):
         _fight(brain, mind, tank)
     brain.watched = turn_radar(scout.picture, tank, scout.target, brain.watched)
