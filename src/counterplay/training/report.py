@@ -68,7 +68,7 @@ def _headlines(run: Run, evaluation: Evaluation) -> str:
             np.mean([matchup.results[policy].sides[0].score_share for matchup in matchups])
             for policy in ("untrained", "trained")
         )
-        facts[f"Score share against {kinds[heading]}, untrained and trained"] = f"{before:.0%} → {after:.0%}"
+        facts[f"Score share against {kinds[heading]}, untrained and trained"] = f"{before:.1%} → {after:.1%}"
     facts["Rounds of training"] = f"{run.rounds:,}"
     won = np.mean([matchup.results["trained"].sides[0].win_rate for matchup in evaluation.matchups])
     return page.facts(facts | {"Rounds won after training": f"{won:.1%}"})
@@ -81,7 +81,8 @@ def _learning(run: Run, evaluation: Evaluation) -> str:
         blocks += [
             page.paragraph(
                 "How much better than an even guess each predictor foretells the waves that it is fitted to: "
-                "the gun's of where its target will be, and the danger's of where its enemy aims."
+                "the gun's of where its target will be, and the danger's of where its enemy aims. "
+                "In a league it may fall, as battles pile up and opponents grow harder to foretell."
             ),
             curve_panels({"Gain in log-likelihood": gains}, "gradient steps", "nats a wave"),
         ]
