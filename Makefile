@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # The tests that reach compiled code by a way of their own.
-KERNEL_TESTS := tests/bandits tests/outguess tests/moles tests/tanks tests/cli/test_battle.py \
-	tests/cli/test_moles.py tests/training/test_tank_tasks.py tests/training/test_replays.py \
-	tests/stress/test_arguments.py tests/stress/test_invariants.py tests/stress/test_readers.py
+# They are in two halves that share few kernels, so that neither core compiles what the other does.
+BANDIT_KERNEL_TESTS := tests/bandits tests/outguess tests/moles tests/cli/test_moles.py
+TANK_KERNEL_TESTS := tests/tanks tests/cli/test_battle.py tests/training/test_tank_tasks.py tests/training/test_replays.py
+MIXED_KERNEL_TESTS := tests/stress/test_arguments.py tests/stress/test_invariants.py tests/stress/test_readers.py
 # Code that is called by its address can only print an index error, and pytest would only warn of that.
 CHECKED_PYTEST := NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -W error::pytest.PytestUnraisableExceptionWarning
 # Each fuzzer's seconds.
@@ -18,7 +19,9 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-bounds: .venv/.installed-dev
-	$(CHECKED_PYTEST) -n 2 --dist loadfile $(KERNEL_TESTS)
+	$(CHECKED_PYTEST) $(BANDIT_KERNEL_TESTS) $(MIXED_KERNEL_TESTS) & bandits=$$!; \
+	$(CHECKED_PYTEST) $(TANK_KERNEL_TESTS); tanks=$$?; \
+	wait $$bandits && exit $$tanks
 
 # As a user has it: from the wheel, without the dev extra, and with no other program on the PATH.
 test-wheel: .venv/.installed-dev

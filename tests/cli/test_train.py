@@ -98,7 +98,10 @@ def test_a_stopped_run_ends_as_an_unbroken_one(tmp_path, method, stop):
     whole = counterplay.train(out=tmp_path / "whole", rounds=1200, threads=1, **settings)
     broken = tmp_path / "broken"
     command = [sys.executable, "-m", "counterplay", "train", *SMALL, "--rounds", "1200", "--method", method]
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*command, "--out", broken], stderr=subprocess.PIPE) as process:
+        signal.signal(signal.SIGINT, usual)
         while (
             process.poll() is None
             and sum(path.stat().st_size for path in broken.glob("metrics.jsonl")) < 2000

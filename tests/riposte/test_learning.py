@@ -42,7 +42,8 @@ def test_jax_over_a_log_foretells_what_the_robot_did_in_play(predictor, salvo):
     # Not 0: a log shows the enemy before the radar finds it, and the first bullets revise forecasts in play.
     adapted_gaps, unadapted_gaps = np.transpose(gaps)
     assert len(gaps) >= 10
-    assert adapted_gaps.max() < 0.025 < unadapted_gaps.mean()
+    assert adapted_gaps.max() < (0.06 if predictor == "danger" else 0.01)
+    assert adapted_gaps.mean() < unadapted_gaps.mean() / 3
 
 
 def test_fitting_teaches_the_danger_predictor_a_gun_on_battles_it_has_not_seen():

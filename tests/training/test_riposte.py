@@ -130,7 +130,7 @@ def test_the_table_and_report_lead_with_the_strong_opponent(cli, run, tmp_path):
         ("Surfer", True, False),
         ("Fire", False, True),
     ]
-    assert len({fire[policy]["score"]["mean"] for policy in ("trained", "untrained", "unadapted")}) == 3
+    assert len({surfer[policy]["score"]["mean"] for policy in ("trained", "untrained", "unadapted")}) == 3
     evaluation = counterplay.evaluate(out, opponents=["Fire", "Surfer"], rounds=1, adapting=None)
     page = write_report(evaluation.run, evaluation).read_text("utf-8")
     assert page.index("Strong opponents") < page.index("Seen in training") < page.index("Gain in log-lik")

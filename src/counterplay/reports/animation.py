@@ -134,7 +134,10 @@ class _Painter:
         self.pen.polygon(wedge, _blend(colour, GROUND, 0.15))
 
     def _danger(self, wave: Mapping[str, Any], turn: int) -> None:
-        digits = next(danger["levels"] for danger in reversed(wave["dangers"]) if danger["turn"] <= turn)
+        known = [danger["levels"] for danger in wave["dangers"] if danger["turn"] <= turn]
+        if not known:
+            return
+        digits = known[-1]
         front = np.interp(turn, wave["turns"], wave["radius"])
         behind = np.maximum(front - _DANGER_DEPTH * np.array(list(digits), int), 0)
         angles = np.radians(wave["heading"] + wave["spread"] * np.linspace(-1, 1, len(digits)))
