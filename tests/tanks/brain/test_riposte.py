@@ -31,6 +31,7 @@ def share_of_fate(log, owner, fate):
         (("Riposte", "Surfer"), {}, 0.7),
         (("Riposte:2", "Crazy:2"), {"rules": "paper", "field": "1200x1200"}, 0.9),
         (("Riposte", "SpinBot"), {"field": "5000x400"}, 0.9),
+        (("Riposte", "SittingDuck"), {"field": "4000x4000"}, 0.9),
         (("Riposte", "Walls", "Crazy", "SpinBot", "Fire", "Tracker"), {"field": "1000x1000"}, 0.25),
     ],
 )

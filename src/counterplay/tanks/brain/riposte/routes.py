@@ -7,7 +7,7 @@ from counterplay.core.records import Floats, Record, Records
 from counterplay.tanks.brain.ledger import is_enemy
 from counterplay.tanks.brain.prediction import drive_on, orbit_heading, orders_toward
 from counterplay.tanks.brain.riposte.bins import place_of_tangent
-from counterplay.tanks.brain.riposte.scouting import Scout
+from counterplay.tanks.brain.riposte.scouting import Scout, is_lost
 from counterplay.tanks.brain.riposte.style import Style
 from counterplay.tanks.brain.riposte.threats import HORIZON, THREATS, Threats, danger_below, hit_worth
 from counterplay.tanks.brain.tracking import is_known, latest
@@ -19,6 +19,7 @@ _USUAL_RANGE = 500.0
 _WALL_RANGE = 120.0
 _TEAMMATE_RANGE = 160.0
 _RAMMING_RANGE = 220.0
+_CORNER_VIEW, _NEAR_WAYPOINT = 700.0, 250.0
 _LEAST_STAKE = 6.0
 _CHECKS = 4  # of a route's place, between its start and its end
 
@@ -64,6 +65,8 @@ class Surroundings(Record):
     centre_y: float
     stake: float  # the cost of a usual hit
     crowded: bool  # whether a route may run into one
+    searching: bool  # for an enemy, by way of the centre
+    waypoint: int
     count: int
     neighbours: Annotated[Records[Neighbour], MAX_TANKS]
 
@@ -74,6 +77,9 @@ def look_around(around: Surroundings, scout: Scout, tank: Tank) -> None:
     around.count, around.crowded, around.stake = 0, False, _LEAST_STAKE
     if scout.target != NOBODY:
         around.stake = max(hit_worth(scout.picture.tracks[scout.target].power), _LEAST_STAKE)
+    around.searching = is_lost(scout, tank)
+    if around.searching:
+        _follow_waypoints(around, tank)
     nearest = 1e9
     for other in range(tank.tank_count):
         if other == tank.number or not is_known(scout.picture.tracks[other], tank.time):
@@ -88,6 +94,20 @@ def look_around(around: Surroundings, scout: Scout, tank: Tank) -> None:
         around.crowded |= distance < _RAMMING_RANGE
         if neighbour.is_enemy and distance < nearest:
             around.centre_x, around.centre_y, nearest = pose.x, pose.y, distance
+
+
+@kernel
+def _follow_waypoints(around: Surroundings, tank: Tank) -> None:
+    """The middle, then round the four places from which the radar reaches a corner."""
+    if around.waypoint > 0:
+        reach_x, reach_y = (
+            larger(around.centre_x - _CORNER_VIEW, 0.0),
+            larger(around.centre_y - _CORNER_VIEW, 0.0),
+        )
+        around.centre_x += reach_x if around.waypoint <= 2 else -reach_x
+        around.centre_y += reach_y if 2 <= around.waypoint <= 3 else -reach_y
+    if length(around.centre_x - tank.x, around.centre_y - tank.y) < _NEAR_WAYPOINT:
+        around.waypoint = (around.waypoint + 1) % 5
 
 
 @kernel
@@ -152,6 +172,8 @@ def _discomfort(route: Route, around: Surroundings, tank: Tank, style: Style) ->
             else:
                 exposure += 0.1 * larger(1.0 - distance / _TEAMMATE_RANGE, 0.0)
                 exposure += style.crossfire_cost * _in_line_of_fire(neighbour, around, step, distance)
+        if around.searching:
+            exposure += length(around.centre_x - step.x, around.centre_y - step.y) / _USUAL_RANGE
         if style.furthest < nearest < 1e9:
             exposure += 0.3 * (nearest - style.furthest) / _USUAL_RANGE
     cost = around.stake * exposure / _CHECKS

@@ -29,6 +29,7 @@ from counterplay.tanks.engine.state import NOBODY, Event, Tank
 
 _IMAGINARY_PERIOD = 3
 _FIRST_IMAGINARY_TIME = 24
+_TWO_SWEEPS = 16  # turns of the radar
 _FURTHEST_MATCH = 70.0
 
 
@@ -65,6 +66,14 @@ def scout_turn(scout: Scout, tank: Tank) -> None:
     _sweep(scout.outgoing, picture, tank)
     if scout.news:
         cast_shadows(scout)
+
+
+@inlined
+def is_lost(scout: Scout, tank: Tank) -> bool:
+    """Whether an enemy lives and none is within the radar's range, as on a large field."""
+    if scout.target != NOBODY or tank.time < _TWO_SWEEPS:
+        return False
+    return scout.picture.living & ~tank.teammates & ~(1 << tank.number) != 0
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Annotated
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.records import Floats, Record
 from counterplay.tanks.brain.riposte.salvo import SHOTS, Sample
-from counterplay.tanks.brain.riposte.scouting import Scout
+from counterplay.tanks.brain.riposte.scouting import Scout, is_lost
 from counterplay.tanks.brain.targets import distance_to
 from counterplay.tanks.brain.tracking import Track, latest, pose_at
 from counterplay.tanks.brain.waves import STILL_FLYING, radius_at
@@ -56,7 +56,8 @@ def hold_shield(shield: Shield, scout: Scout, tank: Tank) -> bool:
     if tank.time == 0:
         shield.armed, shield.answered = -1, scout.incoming.shots
     if scout.target == NOBODY:
-        return True
+        shield.given_up = is_lost(scout, tank)
+        return not shield.given_up
     track = scout.picture.tracks[scout.target]
     for slot in range(SHOTS):
         wave = scout.incoming.waves[slot]
