@@ -36,7 +36,6 @@ class Entry(Record):
 class Query(Record):
     """A real wave, which is also the entry with its number among the real visits."""
 
-    round: int
     known: Annotated[Ints, SOURCES]  # the entries of each source when it was foretold
     bullet: int  # the bin that its bullet was in, or -1
     seen: bool  # whether the tank learned that
@@ -52,7 +51,6 @@ class Tally(Record):
 class Task:
     """One battle's waves between one tank and its enemies, for one predictor."""
 
-    opponent: str
     entries: tuple[np.ndarray, ...]  # of Entry, for each source
     queries: np.ndarray
 
@@ -74,7 +72,6 @@ def tasks_of(log: BattleLog, tank: int) -> dict[str, Task]:
     _replay(scouts, tanks, log.states, log.round_starts, shots, ending, headings, tallies, entries, queries)
     return {
         name: Task(
-            log.names[enemies.index(True)],
             tuple(rows[:count].copy() for rows, count in zip(entries[way], counts, strict=True)),
             queries[way, : counts[REAL_VISITS]].copy(),
         )
@@ -169,7 +166,7 @@ def _collect(
             query = queries[tally.entries[REAL_VISITS]]
             _enter(tally, entries, REAL_VISITS, wave, first, end)
             wave.heading = headings[wave.time, wave.shooter]
-            query.round, query.bullet = tank.round_number, -1 if np.isnan(wave.heading) else bullet_bin(wave)
+            query.bullet = -1 if np.isnan(wave.heading) else bullet_bin(wave)
             query.seen = wave.seen_at != NEVER and query.bullet >= 0
             if wave.target == tank.number:
                 note_hiding_places(scout, slot, query.hidden)
