@@ -106,7 +106,9 @@ def test_a_malformed_trace_exits_2_with_the_cause(tmp_path, cli, change, cause):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"plain text", BULLET_DUEL.read_bytes()[:5000], gzip.compress(b"[1")]
+    "content",
+    [b"", b"plain text", BULLET_DUEL.read_bytes()[:5000], gzip.compress(b"[1")],
+    ids=["empty", "text", "cut short", "broken JSON"],
 )
 def test_a_damaged_file_exits_2(tmp_path, cli, content):
     (tmp_path / "bad.json.gz").write_bytes(content)
