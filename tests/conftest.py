@@ -87,3 +87,21 @@ def open_page(browser):
     for context in opener.contexts:
         context.close()
     assert not opener.problems
+
+
+@pytest.fixture
+def check_legible():
+    """Asserts that a page, all unfolded, fits screens of several widths with no plot's text under 10 px."""
+    smallest = """texts => Math.min(99, ...texts.filter((text) => text.checkVisibility()).map((text) => {
+      const { a, b } = text.getScreenCTM();
+      return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+    }))"""
+
+    def check(page):
+        page.locator("details").evaluate_all("all => all.forEach((one) => (one.open = true))")
+        for width in (320, 667, 800):
+            page.set_viewport_size({"width": width, "height": 600})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.locator(".plot text").evaluate_all(smallest) >= 10
+
+    return check

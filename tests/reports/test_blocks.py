@@ -1,6 +1,12 @@
+import io
+import re
+
+from matplotlib.figure import Figure
+from PIL import Image
+
 from counterplay.core.intervals import Estimate
 from counterplay.reports import page
-from counterplay.reports.figures import Curve, choose_looks, curve_panels
+from counterplay.reports.figures import Curve, choose_looks, curve_panels, draw_curves
 
 HOSTILE = '"><script>$x^$</script>'
 
@@ -28,6 +34,47 @@ def test_a_curve_has_a_band_only_if_it_has_intervals():
     banded = Curve.of_estimates("a", [0, 1], [Estimate(1, 0, 2), Estimate(2, 1, 3)])
     assert "fill-opacity" in curve_panels({"": [banded]}, "x", "y")
     assert "fill-opacity" not in curve_panels({"": [banded._replace(low=None)]}, "x", "y")
+
+
+def drawn(curve, **options):
+    axes = Figure().add_subplot()
+    draw_curves(axes, [curve], choose_looks([curve]), **options)
+    return axes
+
+
+def test_a_tall_band_does_not_flatten_its_curve_and_a_short_one_is_whole():
+    bottom, top = drawn(Curve("two seeds", [0, 1], [100, 110], [0, 0], [900, 900])).get_ylim()
+    assert bottom < 100 and 110 < top < bottom + 20
+    bottom, top = drawn(Curve("ten seeds", [0, 1], [100, 110], [98, 108], [102, 112])).get_ylim()
+    assert bottom <= 98 and top >= 112
+
+
+def test_the_band_of_a_share_stays_between_nothing_and_all():
+    axes = drawn(Curve("share", [0, 1], [0.1, 0.9], [-0.2, 0.6], [0.4, 1.2]), percent=True)
+    assert set(axes.collections[0].get_paths()[0].vertices[:, 1]) == {0, 0.4, 0.6, 1}
+
+
+def test_a_hidden_plot_cannot_take_another_plots_clipping_with_it():
+    curves = [Curve("a", [0, 1], [0, 1])]
+    clips = re.findall(r'<clipPath id="(\w+)"', curve_panels({"one": curves, "two": curves}, "x", "y"))
+    assert len(set(clips)) == len(clips) == 2
+
+
+def test_a_wide_table_shows_that_it_has_more_columns_and_keeps_its_names_in_sight(tmp_path, open_page):
+    tables = (page.table(["Name", *["Figure"] * count], [["Walls", *[0] * count]]) for count in (1, 12))
+    shown = open_page(
+        page.write_page(tmp_path / "t.html", "", *tables), viewport={"width": 320, "height": 400}
+    )
+
+    def has_shadow(table):
+        picture = Image.open(io.BytesIO(table.screenshot())).convert("RGB")
+        return picture.getpixel((picture.width - 4, picture.height - 15)) != (255, 255, 255)
+
+    narrow, wide = shown.locator(".table").all()
+    assert has_shadow(wide) and not has_shadow(narrow)
+    wide.evaluate("table => (table.scrollLeft = table.scrollWidth)")
+    assert not has_shadow(wide)
+    assert wide.get_by_role("rowheader").bounding_box()["x"] > 0
 
 
 def test_many_curves_all_look_different():

@@ -151,7 +151,7 @@ def test_results_have_a_row_for_each_job_and_the_figures_are_written(outcome):
         assert (outcome.folder / name).read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_page_keeps_names_as_text_and_fits_a_phone(outcome, open_page):
+def test_the_page_keeps_names_as_text_and_fits_a_phone(outcome, open_page, check_legible):
     page = open_page(outcome.folder / "report.html", viewport={"width": 390, "height": 800})
     assert page.locator("img, script").count() == 0
     assert page.locator("h1").inner_text() == "</title><script>alert(1)</script>"
@@ -159,4 +159,6 @@ def test_the_page_keeps_names_as_text_and_fits_a_phone(outcome, open_page):
     assert page.locator("h2").count() == 8
     page.get_by_text("Settings, times and versions").click()
     assert page.get_by_text('weighting = "trajectory"').is_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    check_legible(page)
+    for title in ("Score share", FORMULA):
+        assert "%" in page.get_by_role("img", name=title, exact=True).text_content()

@@ -1,5 +1,6 @@
 """A study's two main figures, from its summary: learning curves, and the critical-difference diagram."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,16 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import MaxNLocator
 
-from counterplay.reports.figures import Curve, choose_looks, draw_curves, inline_figure, legend
+from counterplay.reports.figures import NARROW, Curve, choose_looks, draw_curves, inline_figure, legend
 from counterplay.reports.study_cells import Words, words_of
 from counterplay.reports.style import MUTED, save_figure, styled_figure
 
 Summary = Mapping[str, Any]
 
-_LABEL_LENGTH = 32
+_LABEL_LENGTH, _NARROW_LINE = 32, 20
+_BANDS = "Bands are 95% intervals over seeds, cropped where they are far taller than the curves."
 _BARS = "A black bar joins entries that Wilcoxon-Holm cannot tell apart at the 0.05 level."
 
 
@@ -30,87 +32,93 @@ def entry_curves(summary: Summary, kind: str) -> list[Curve]:
 
 def learning_curves(summary: Summary, path: Path) -> Markup:
     """The fixed evaluation. Also written to `path`."""
-    curves = entry_curves(summary, "score")
-    with styled_figure(10, 4) as figure:
-        block = _whole_and_later(figure, curves, "Fixed evaluation", words_of(summary))
-        names = [_short(curve.name) for curve in curves]
-        figure.legend(
-            figure.axes[0].lines, names, loc="outside lower center", ncols=3 if len(names) > 5 else 5
-        )
-        figure.set_figheight(4.3 + 0.22 * (len(names) // 3))
-        save_figure(figure, path)
-    return block
+    return _whole_and_later(entry_curves(summary, "score"), "Fixed evaluation", words_of(summary), path=path)
 
 
 def training_curves(summary: Summary) -> Markup:
-    with styled_figure(10, 3.6) as figure:
-        words, curves = words_of(summary), entry_curves(summary, "training")
-        return _whole_and_later(figure, curves, f"Training {words.rounds}", words, line_width=1)
+    words = words_of(summary)
+    return _whole_and_later(
+        entry_curves(summary, "training"), f"Training {words.rounds}", words, line_width=1
+    )
 
 
 def _whole_and_later(
-    figure: Figure, curves: Sequence[Curve], title: str, words: Words, line_width: float = 2
+    curves: Sequence[Curve], title: str, words: Words, line_width: float = 2, path: Path | None = None
 ) -> Markup:
     """All of training on a log scale, and its later part enlarged."""
     looks, rounds = choose_looks(curves), np.asarray(curves[0].x)
-    whole, later = figure.subplots(1, 2)
-    draw_curves(whole, curves, looks)
-    whole.set_xscale("symlog", linthresh=100, linscale=0.4)
-    whole.xaxis.set_major_formatter(EngFormatter(sep=""))
-    whole.set(title="All of training", xlabel=f"training {words.rounds} (log scale)", ylabel=words.score)
-    whole.set_xlim(0.9 * rounds[0], 1.1 * rounds[-1])
     kept = rounds >= rounds[-1] / 10
-    draw_curves(
-        later, [Curve(one.name, *(np.asarray(part)[kept] for part in one[1:5])) for one in curves], looks
-    )
-    later.set(title="After the first tenth", xlabel=f"training {words.rounds}")
-    for line in (*whole.lines, *later.lines):
-        line.set_linewidth(line_width)
-    return legend(looks) + inline_figure(figure, title)
+    ends = [Curve(one.name, *(np.asarray(part)[kept] for part in one[1:5])) for one in curves]
+    labels = {"xlabel": f"training {words.rounds}", "ylabel": words.score}
+    with styled_figure(10, 4) as wide, styled_figure(NARROW, 5.8) as narrow:
+        for whole, later in (wide.subplots(1, 2), narrow.subplots(2, 1)):
+            whole.set(title="All of training", **labels)
+            later.set(title="After the first tenth", **labels)
+            draw_curves(whole, curves, looks, log_x=True)
+            draw_curves(later, ends, looks)
+            for line in (*whole.lines, *later.lines):
+                line.set_linewidth(line_width)
+        block = legend(looks) + inline_figure(wide, title, _BANDS, narrow)
+        if path:
+            names = [_short(curve.name) for curve in curves]
+            wide.legend(
+                wide.axes[0].lines, names, loc="outside lower center", ncols=3 if len(names) > 5 else 5
+            )
+            wide.set_figheight(4.3 + 0.22 * (len(names) // 3))
+            save_figure(wide, path)
+    return block
 
 
 def critical_difference(summary: Summary, path: Path) -> Markup:
     """Mean ranks, with a bar across each group that the tests cannot tell apart. Also written to `path`."""
+    names = {name: f"{_short(name)} ({rank:.2f})" for name, rank in summary["tests"]["mean_ranks"].items()}
+    wrapped = {name: textwrap.fill(label, _NARROW_LINE) for name, label in names.items()}
+    with styled_figure(9, 1) as wide, styled_figure(NARROW, 1) as narrow:
+        _draw_ranks(wide, summary, names, on_left=(len(names) + 1) // 2)
+        _draw_ranks(narrow, summary, wrapped, on_left=0)
+        block = inline_figure(wide, "Critical difference", _BARS, narrow)
+        wide.supxlabel(_BARS, fontsize=9, color=MUTED)
+        save_figure(wide, path)
+    return block
+
+
+def _draw_ranks(figure: Figure, summary: Summary, labels: Mapping[str, str], on_left: int) -> None:
+    """The best `on_left` entries are named on the left, and the others on the right."""
     tests = summary["tests"]
     ranks, groups = tests["mean_ranks"], tests["groups"]
     count, looks = len(ranks), choose_looks(entry_curves(summary, "score"))
-    left = (count + 1) // 2
-    depth = 0.5 * len(groups) + left + 0.6
-    with styled_figure(9, 1.1 + 0.3 * depth) as figure:
-        axes = figure.add_subplot()
-        _draw_rank_axis(axes, count, depth)
-        for place, (name, rank) in enumerate(ranks.items()):
-            row, side = (place, 0) if place < left else (count - 1 - place, 1)
-            height, end = 0.5 * len(groups) + 1.1 + row, axes.get_xlim()[side]
-            axes.plot([rank, rank, end], [0, height, height], color=looks[name].colour, clip_on=False)
-            axes.annotate(
-                f"{_short(name)} ({rank:.2f})",
-                (end, height),
-                (6 if side else -6, 0),
-                textcoords="offset points",
-                ha="left" if side else "right",
-                va="center",
-                annotation_clip=False,
-            )
-        _draw_groups(axes, [(ranks[group[0]], ranks[group[-1]]) for group in groups])
-        seeds = len(tests["seeds"])
-        warning = "" if tests["enough_seeds"] else ", too few to conclude anything"
-        axes.set_xlabel(f"mean rank over {seeds} seed{'s' * (seeds > 1)}{warning} (1 is best)")
-        block = inline_figure(figure, "Critical difference", _BARS)
-        figure.supxlabel(_BARS, fontsize=9, color=MUTED)
-        save_figure(figure, path)
-    return block
+    pitch = 1 + 0.55 * max(label.count("\n") for label in labels.values())
+    depth = 0.5 * len(groups) + pitch * max(on_left, count - on_left) + 0.6
+    figure.set_figheight(1.1 + 0.3 * depth)
+    axes = figure.add_subplot()
+    _draw_rank_axis(axes, count, depth)
+    for place, (name, rank) in enumerate(ranks.items()):
+        row, side = (place, 0) if place < on_left else (count - 1 - place, 1)
+        height, end = 0.5 * len(groups) + 1.1 + pitch * row, axes.get_xlim()[side]
+        axes.plot([rank, rank, end], [0, height, height], color=looks[name].colour, clip_on=False)
+        axes.annotate(
+            labels[name],
+            (end, height),
+            (6 if side else -6, 0),
+            textcoords="offset points",
+            ha="left" if side else "right",
+            va="center",
+            annotation_clip=False,
+        )
+    _draw_groups(axes, [(ranks[group[0]], ranks[group[-1]]) for group in groups])
+    seeds = len(tests["seeds"])
+    warning = "" if tests["enough_seeds"] else ",\ntoo few to conclude anything"
+    figure.suptitle(f"mean rank (1 is best) over {seeds} seed{'s' * (seeds > 1)}{warning}", fontsize="medium")
 
 
 def _draw_rank_axis(axes: Any, count: int, depth: float) -> None:
     margin = 0.04 * count
     axes.set(xlim=(1 - margin, count + margin), ylim=(depth, 0), yticks=[])
-    axes.set_xticks(range(1, count + 1, 1 + count // 20))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     axes.grid(False)
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set(visible=True, bounds=(1, count))
     axes.xaxis.tick_top()
-    axes.xaxis.set_label_position("top")
 
 
 def _draw_groups(axes: Any, spans: Sequence[tuple[float, float]]) -> None:

@@ -11,6 +11,7 @@ from counterplay.reports.page import (
     Heading,
     details,
     facts,
+    grid,
     note,
     paragraph,
     section,
@@ -150,12 +151,14 @@ def _learning(summary: Summary, path: Path) -> Markup:
     gains = {"Gain from adapting": entry_curves(summary, "adaptation_gain")}
     title, panels = (
         "The gain from adapting",
-        [curve_panels(gains, f"training {rounds}", "adapted less unadapted")],
+        [curve_panels(gains, f"training {rounds}", "adapted less unadapted", log_x=True)],
     )
     if not summary["tasks"]:
         shares = {"Score share": entry_curves(summary, "score_share")}
         title = "Score share, and the gain from adapting"
-        panels.insert(0, curve_panels(shares, "training rounds", "share of all points"))
+        panels.insert(
+            0, curve_panels(shares, "training rounds", "share of all points", percent=True, log_x=True)
+        )
     return section(
         "Learning curves",
         learning_curves(summary, path),
@@ -164,7 +167,7 @@ def _learning(summary: Summary, path: Path) -> Markup:
             "Where the mean curve first reaches the score, on straight lines between checkpoints, with a "
             f"bootstrap interval if there are 6 seeds or more. Adapting and held-out {rounds} count."
         ),
-        details(title, *panels),
+        details(title, grid(*panels)),
     )
 
 
@@ -232,7 +235,7 @@ def _task_weights(summary: Summary) -> Markup:
         return Markup()
     return section(
         "Task weights over time",
-        curve_panels(panels, f"training {words_of(summary).rounds}", "weight"),
+        curve_panels(panels, f"training {words_of(summary).rounds}", "share of the weight", percent=True),
         note("MWL-MAML's weight on each task's meta-gradient, or adaptive's chance of playing it."),
     )
 
