@@ -37,12 +37,20 @@ def learn_nothing(state: State, plays: float, reward: float) -> None:
 
 
 class UniformRandom(Bandit):
-    """Plays each available arm with the same probability."""
+    """Plays each available arm with the same probability.
+
+    >>> UniformRandom(["a", "b", "c"]).choose(available=["a", "c"]).probability
+    0.5
+    """
 
     _rules = Rules(weigh_evenly, draw_evenly, learn_nothing)
 
 
 class RoundRobin(Bandit):
-    """Plays the available arms in turn."""
+    """Plays the available arms in turn.
+
+    >>> RoundRobin(["a", "b", "c"]).choose_many(4).arms
+    ['a', 'b', 'c', 'a']
+    """
 
     _rules = Rules(weigh_in_turn, draw_in_turn, learn_nothing)

@@ -43,7 +43,15 @@ def learn(state: State, plays: float, reward: float) -> None:
 
 
 class ContextualExp3(Bandit):
-    """An anytime EXP3 for each of `contexts`, a count or a list of names. A horizon changes nothing."""
+    """An anytime EXP3 for each of `contexts`, a count or a list of names. A horizon changes nothing.
+
+    >>> bandit = ContextualExp3(["app", "site"], contexts=["phone", "desktop"], seed=0)
+    >>> for device, best in [("phone", "app"), ("desktop", "site")] * 200:
+    ...     decision = bandit.choose(context=device)
+    ...     counted = bandit.update(decision, reward=decision.arm == best)
+    >>> bandit.probabilities(context="phone")["app"] > 0.8
+    True
+    """
 
     _rules = Rules(weigh, draw, learn, follow=follow)
     uses_context = True

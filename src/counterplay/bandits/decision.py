@@ -18,7 +18,18 @@ _READ_AS_MISSING = {"", "nan", "none", "null", "na", "n/a", "<na>"}
 
 
 class Decision(NamedTuple):
-    """Plain data. `update` also takes it as JSON or a table gives it back: a list, a mapping or a row."""
+    """Plain data. `update` also takes it as JSON or a table gives it back: a list, a mapping or a row.
+
+    It may come back with extra columns, as text, or rounded to six decimals (to 0.1% of a smaller
+    probability). Keep every field. The seal differs from run to run, and is no signature.
+
+    >>> import json
+    >>> from counterplay.bandits import Exp3
+    >>> bandit = Exp3(["a", "b"], seed=0)
+    >>> message = json.dumps(bandit.choose())
+    >>> bandit.update(json.loads(message), reward=1.0)
+    True
+    """
 
     arm: Any
     probability: float  # With which `arm` was drawn.
@@ -29,7 +40,14 @@ class Decision(NamedTuple):
 
 
 class Decisions(Sequence[Decision]):
-    """What `choose_many` returns. It keeps columns, and makes each `Decision` only when asked for it."""
+    """What `choose_many` returns. It keeps columns, and makes each `Decision` only when asked for it.
+
+    >>> from counterplay.bandits import Exp3
+    >>> bandit = Exp3(["a", "b"], seed=0)
+    >>> decisions = bandit.choose_many(3)
+    >>> bandit.update_many(decisions, [arm == "b" for arm in decisions.arms]).tolist()
+    [True, True, True]
+    """
 
     def __init__(
         self,

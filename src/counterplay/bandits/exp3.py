@@ -101,6 +101,13 @@ class Exp3(Bandit):
     With a horizon T: γ = min(1, sqrt(K ln K / T)) and η = γ/K, after which γ is held to 0.4.
     `gamma` fixes γ instead.
     With neither: γ = 0 and η = sqrt(ln K / (tK)), held through each epoch.
+
+    >>> bandit = Exp3(["a", "b"], seed=0)
+    >>> for _ in range(500):
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == "b")
+    >>> bandit.probabilities()["b"] > 0.8
+    True
     """
 
     _rules, _layout = RULES, LAYOUT
@@ -137,6 +144,13 @@ class Exp3IX(Bandit):
     """EXP3 with implicit exploration (Neu 2015): p = softmax(-η L), and L rises by loss / (p + γ).
 
     η = 2γ = sqrt(2 ln K / (TK)) with a horizon, and sqrt(ln K / (tK)) without.
+
+    >>> bandit = Exp3IX(["a", "b"], horizon=500, seed=0)
+    >>> for _ in range(500):
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == "b")
+    >>> bandit.probabilities()["b"] > 0.8
+    True
     """
 
     _rules, _layout = RULES, LAYOUT

@@ -64,6 +64,13 @@ class Exp3P(Bandit):
 
     β = sqrt(ln(K/δ) / (TK)), η = 0.95 sqrt(ln K / (TK)), γ = min(0.3, 1.05 sqrt(K ln K / T))
     (Bubeck and Cesa-Bianchi 2012). Without a horizon, T is the end of the current epoch.
+
+    >>> bandit = Exp3P(["a", "b"], horizon=500, delta=0.05, seed=0)
+    >>> for _ in range(500):
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == "b")
+    >>> bandit.probabilities()["b"] > 0.8
+    True
     """
 
     _rules, _layout = Rules(weigh, draw, learn, refresh, follow), Layout(work_size=2)

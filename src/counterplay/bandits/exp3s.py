@@ -113,6 +113,13 @@ class Exp3S(Bandit):
 
     α = 1/T and γ = min(1, sqrt(K (S ln(KT) + e) / ((e - 1) T))) for S `segments` (Auer et al. 2002).
     At most 0.3 of play is uniform. Without a horizon, T is the end of the current epoch.
+
+    >>> bandit = Exp3S(["a", "b"], horizon=2000, segments=2, seed=0)
+    >>> for best in ["a"] * 1000 + ["b"] * 1000:
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == best)
+    >>> bandit.probabilities()["b"] > 0.8
+    True
     """
 
     _rules, _layout = Rules(weigh, draw, learn, refresh), Layout(loss_columns=0, work_size=3, has_tree=True)

@@ -101,6 +101,11 @@ class Exp4(Bandit):
     With N `experts`, every `choose` takes their advice: `advice[n]` is expert n's probabilities, in the
     order of `arms`. Left out, each arm is its own expert.
     η = sqrt(2 ln N / (TK)) with a horizon, and sqrt(ln N / (tK)) without.
+
+    >>> panel = Exp4(arms=3, experts=2, seed=0)
+    >>> decision = panel.choose(advice=[[1, 0, 0], [0, 0, 1]])
+    >>> decision.arm in (0, 2), decision.probability, panel.update(decision, 1.0)
+    (True, 0.5, True)
     """
 
     def __init__(

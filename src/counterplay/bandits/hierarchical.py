@@ -90,6 +90,11 @@ class HierarchicalExp3(Bandit):
     It learns from K1 + K2 numbers in place of K1 × K2, and so assumes that the best second half
     does not depend on the first. It has no regret bound where that fails. A reward is one number
     for both layers, or a pair with one for each.
+
+    >>> from itertools import product
+    >>> layers = HierarchicalExp3(product(["left", "right"], range(4)), seed=0)
+    >>> layers.update(layers.choose(), 1.0), layers.update(layers.choose(), (1.0, 0.0))
+    (True, True)
     """
 
     _rules = Rules(weigh, draw, learn, follow=follow)

@@ -23,7 +23,18 @@ _MOST_FEATURES, _ROWS_A_FEATURE = 64, 20
 
 
 class Evaluation(NamedTuple):
-    """Mean reward a round. Each estimate has `.mean`, and `.low` and `.high` at 95%."""
+    """Mean reward a round. Each estimate has `.mean`, and `.low` and `.high` at 95%.
+
+    `doubly_robust` is a ridge regression's prediction for the policy, corrected by w × its errors, and its
+    interval includes the regression's own uncertainty. `importance_weighted` is Σwr / n and `self_normalised`
+    is Σwr / Σw. Their intervals are widened to hold `interval`.
+
+    >>> from counterplay.bandits import evaluate_offline
+    >>> log = {"arm": ["a", "b"] * 50, "probability": [0.5] * 100, "reward": [1, 0] * 50}
+    >>> estimate = evaluate_offline({"a": 1.0}, log)
+    >>> round(estimate.importance_weighted.mean, 6), round(estimate.effective_sample_size)
+    (1.0, 50)
+    """
 
     value: float  # The doubly robust estimate,
     interval: tuple[float, float]  # and its interval.

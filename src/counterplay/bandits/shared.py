@@ -109,6 +109,13 @@ class SharedExp3(Bandit):
     """EXP4 with two experts an arm: one plays it, and one plays evenly over it and its neighbours.
 
     `neighbours` lists pairs of arms; by default each arm neighbours the next. η = sqrt(ln 2K / (TK)).
+
+    An arm has room for 8 neighbours, or for as many as any starts with, unless `room` says more; 26 at most.
+
+    >>> prices = SharedExp3([5, 6, 7, 8], seed=0)
+    >>> prices.add_arm(9, neighbours=[8])
+    >>> prices.update(prices.choose(), 1.0), prices.arms
+    (True, [5, 6, 7, 8, 9])
     """
 
     _rules = Rules(weigh, weights.WEIGH_THEN_DRAW, learn, refresh)

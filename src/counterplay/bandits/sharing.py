@@ -46,7 +46,13 @@ def open_shared(path: str | os.PathLike[str], learner: Bandit | None = None) -> 
 
 
 class SharedBandit(Guarded):
-    """What `open_shared` returns. It is used as a `Bandit` is, from any thread, and survives a fork."""
+    """What `open_shared` returns. It is used as a `Bandit` is, from any thread, and survives a fork.
+
+    >>> from counterplay.bandits import Exp3, open_shared
+    >>> with open_shared("shop.db", Exp3(["a", "b"])) as bandit:
+    ...     bandit.update(bandit.choose(), 1.0), bandit.rounds
+    (True, 1)
+    """
 
     def __init__(self, path: str | os.PathLike[str], learner: Bandit | None = None) -> None:
         if learner is not None and not isinstance(learner, Bandit):

@@ -1,4 +1,17 @@
-"""The saved form of a learner: safetensors, with a JSON description and a checksum as two of its tensors."""
+"""The saved form of a learner: safetensors, with a JSON description and a checksum as two of its tensors.
+
+description: UTF-8 JSON with `format`, `version`, `learner` (the class), `arms` (names, by row), `settings`
+    (the constructor's keywords), `is_seeded`, and any named `features`.
+head.*: the random stream, the key that seals decisions, counts of rounds and arms, and the current tuning.
+arms.serial, arms.woken: each arm's place in the order added, and how often it was available in this epoch's
+    restricted rounds.
+table, tree, work: what is learnt: a row an arm, partial sums of weights, and the rest.
+tallies: each arm's plays, answers, and the sum and sum of squares of its rewards.
+lives: the first decision and the random key of each earlier life that awaits an answer. So seeded runs save
+    equal bytes once all is answered.
+unanswered: a ring of `max_delay` bits, compressed with zlib.
+checksum: SHA-256 of each other tensor's name and bytes, in order of name.
+"""
 
 import hashlib
 import json

@@ -55,6 +55,13 @@ class TsallisINF(Bandit):
     """p = 4 / (η (L - x))², with x such that they sum to 1, and η = 2 / sqrt(t) (Zimmert and Seldin 2021).
 
     The played arm's L rises by loss / p. A horizon changes nothing.
+
+    >>> bandit = TsallisINF(["a", "b"], seed=0)
+    >>> for _ in range(500):
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == "b")
+    >>> bandit.probabilities()["b"] > 0.8
+    True
     """
 
     _rules = Rules(weigh, weights.WEIGH_THEN_DRAW, learn)

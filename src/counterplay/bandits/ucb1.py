@@ -66,6 +66,12 @@ class UCB1(Bandit):
     """Plays the highest mean reward + sqrt(2 ln t / plays); the first wins ties (Auer et al. 2002).
 
     It is deterministic, so an adversary that knows it can make it miss every time.
+
+    >>> bandit = UCB1(["a", "b"])
+    >>> bandit.update(bandit.choose(), 0.0), bandit.update(bandit.choose(), 1.0)
+    (True, True)
+    >>> bandit.choose().arm
+    'b'
     """
 
     _rules, _layout = Rules(weigh, draw, learn, refresh, follow), Layout(width=3, loss_columns=0)

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the remedy; the command line exits 2 with it."""
+    """Bad input. The message names the cause and the remedy; the command line exits 2 with it.
+
+    >>> from counterplay.bandits import Exp3
+    >>> try:
+    ...     Exp3(arms=0)
+    ... except InputError as error:
+    ...     print("arms" in str(error))
+    True
+    """
 
 
 def match_name(given: object, names: Iterable[str], what: str) -> str:

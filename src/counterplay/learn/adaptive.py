@@ -18,6 +18,16 @@ from counterplay.learn.update import Update
 
 
 class Adaptive(PPO):
+    """PPO that plays each lasting task as often as a bandit picks it.
+
+    >>> from counterplay.learn import GymnasiumTasks, LearnSettings
+    >>> tasks = GymnasiumTasks({"one": "CartPole-v1", "other": "CartPole-v1"})
+    >>> learner = Adaptive(tasks, LearnSettings(episodes_per_update=10))
+    >>> state, metrics = learner.step(learner.start())
+    >>> list(metrics["task_weights"])
+    ['one', 'other']
+    """
+
     def initial_memory(self) -> dict[str, np.ndarray]:
         if not self.tasks.names:
             raise InputError("The adaptive method chooses among lasting tasks, and these are drawn afresh.")

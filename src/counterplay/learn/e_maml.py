@@ -12,6 +12,15 @@ BASELINE_RATE = 0.2
 
 
 class EMAML(MAML):
+    """MAML that also learns to explore before it adapts.
+
+    >>> from counterplay.learn import LearnSettings, Navigation
+    >>> learner = EMAML(Navigation(), LearnSettings(exploration_weight=0.1))
+    >>> state, metrics = learner.step(learner.start())
+    >>> metrics["phases"]["after"]["mean"]["episodes"]
+    50
+    """
+
     def initial_memory(self) -> Memory:
         return {"usual_returns": np.full(len(self.tasks.names), np.nan)}
 

@@ -43,6 +43,10 @@ class GymnasiumTasks:
     An environment is seeded once and then plays `episodes_in_a_row`, so whatever it remembers between them
     builds up. The default is its `metadata["episodes_in_a_row"]`, or else 10. If it remembers nothing, 1 is
     faster, as more environments then share each pass through the policy.
+
+    >>> tasks = GymnasiumTasks({"pole": "CartPole-v1"})
+    >>> tasks.names, tasks.spec.observation_size, tasks.spec.choices
+    (['pole'], 4, (2,))
     """
 
     def __init__(

@@ -19,10 +19,15 @@ from counterplay.learn.update import Update
 class Learner(ABC):
     """A learner keeps nothing between updates: whatever must last is in the State.
 
-    class Idle(Learner):
-        def improve(self, state, update):
-            update.play("train", [(task, state.parameters, count) for task, count in update.share_out(None)])
-            return state
+    >>> from counterplay.learn import LearnSettings, Navigation
+    >>> class Idle(Learner):
+    ...     def improve(self, state, update):
+    ...         update.play("train", [(task, state.parameters, n) for task, n in update.share_out(None)])
+    ...         return state
+    >>> learner = Idle(Navigation(), LearnSettings())
+    >>> state, metrics = learner.step(learner.start())
+    >>> state.episodes
+    100
     """
 
     Options: ClassVar[type[Settings]] = Settings  # A method's own settings, which it finds in `self.options`.

@@ -47,7 +47,14 @@ class Trial(NamedTuple):
 
 
 class MAML(Learner):
-    """Variants override `plan`, `revise_adaptations` and `revise_trials`."""
+    """Variants override `plan`, `revise_adaptations` and `revise_trials`.
+
+    >>> from counterplay.learn import LearnSettings, Navigation
+    >>> learner = MAML(Navigation(), LearnSettings(inner_step_size=0.1))
+    >>> state, metrics = learner.step(learner.start())
+    >>> list(metrics["phases"])
+    ['before', 'after']
+    """
 
     fewest_episodes = 2
 

@@ -20,6 +20,15 @@ WITHIN_BATCH_STEP_SIZE = 0.3
 
 
 class MWLMAML(MAML):
+    """MAML with meta weight learning (MWL): learned weights take the place of its plain average.
+
+    >>> from counterplay.learn import LearnSettings, Navigation
+    >>> learner = MWLMAML(Navigation(), LearnSettings(weighting="task"))
+    >>> state, metrics = learner.step(learner.start())
+    >>> sorted(metrics["phases"])
+    ['after', 'before', 'held_out_after', 'held_out_before']
+    """
+
     def __init__(self, tasks: Tasks, settings: LearnSettings) -> None:
         super().__init__(tasks, settings)
         self.by_task = settings.weighting == "task"

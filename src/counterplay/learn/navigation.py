@@ -13,7 +13,14 @@ NEAR = 0.01
 
 
 class Navigation:
-    """From the origin, to a goal uniform in [-0.5, 0.5]². The reward is minus the distance left."""
+    """From the origin, to a goal uniform in [-0.5, 0.5]². The reward is minus the distance left.
+
+    >>> from counterplay.learn import Request, initial_parameters
+    >>> tasks = Navigation()
+    >>> [batch] = tasks.collect([Request(7, initial_parameters(tasks.spec), episodes=3, seed=0)])
+    >>> len(batch.lengths), bool(batch.rewards.max() < 0)
+    (3, True)
+    """
 
     spec = Spec(observation_size=2, continuous=2)
     names: Sequence[str] = ()

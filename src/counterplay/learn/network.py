@@ -24,7 +24,12 @@ _ROUNDING = 2e-5
 
 @dataclass(frozen=True)
 class Network:
-    """The shape of a policy. Learners hold all its arrays in one vector, so that a step is one operation."""
+    """The shape of a policy. Learners hold all its arrays in one vector, so that a step is one operation.
+
+    >>> from counterplay.learn import Spec
+    >>> Network(Spec(observation_size=4, choices=(2,)), (16,)).shapes()["w1"]
+    (16, 2)
+    """
 
     spec: Spec
     hidden_sizes: tuple[int, ...]

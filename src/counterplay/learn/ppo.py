@@ -20,7 +20,14 @@ from counterplay.learn.update import Update
 
 
 class PPO(Learner):
-    """For a curriculum, override `initial_memory`, `choose_tasks` and `review`."""
+    """For a curriculum, override `initial_memory`, `choose_tasks` and `review`.
+
+    >>> from counterplay.learn import LearnSettings, Navigation
+    >>> learner = PPO(Navigation(), LearnSettings())
+    >>> state, metrics = learner.step(learner.start())
+    >>> state.updates, state.episodes
+    (1, 100)
+    """
 
     def choose_tasks(self, state: State, update: Update) -> list[tuple[int, int]]:
         """(task, episodes) pairs, with at least one episode each and `update.episodes` in all."""

@@ -38,11 +38,23 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Settings(BaseModel):
+    """Frozen fields that are checked, and that refuse an unknown name. A method's `Options` derive from this.
+
+    >>> class Options(Settings):
+    ...     stay: int = 1
+    >>> Options(stay="2").stay
+    2
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class LearnSettings(Settings):
-    """How a policy is trained."""
+    """How a policy is trained.
+
+    >>> LearnSettings(method="MAML", episodes=400).method
+    'maml'
+    """
 
     method: str = Field("ppo", description=f"The learning method: {', '.join(METHODS)}, or a .py file.")
     options: dict[str, JsonValue] = Field({})

@@ -11,7 +11,13 @@ GROUPS = ("parameters", "optimiser", "memory", "league")
 
 @dataclass(frozen=True)
 class State:
-    """Never changed in place: an update makes a new one, so an interrupted update leaves the last intact."""
+    """Never changed in place: an update makes a new one, so an interrupted update leaves the last intact.
+
+    >>> from dataclasses import replace
+    >>> state = State(parameters={}, optimiser={}, memory={})
+    >>> replace(state, updates=1).updates, state.updates
+    (1, 0)
+    """
 
     parameters: Parameters
     optimiser: dict[str, np.ndarray]

@@ -12,12 +12,25 @@ Parameters = dict[str, np.ndarray]
 
 
 class DivergedError(InputError):
-    """A NaN or an infinity reached the learner."""
+    """A NaN or an infinity reached the learner.
+
+    >>> from counterplay.learn.learner import check_finite
+    >>> try:
+    ...     check_finite([1.0, float("nan")])
+    ... except DivergedError as error:
+    ...     print(str(error).split(".")[0])
+    Learning gave NaN or infinite weights
+    """
 
 
 @dataclass(frozen=True)
 class Spec:
-    """What a policy sees and does. Give either `choices` or `continuous`."""
+    """What a policy sees and does. Give either `choices` or `continuous`.
+
+    >>> spec = Spec(observation_size=66, choices=(9, 2, 9, 4))
+    >>> spec.action_size, spec.output_size
+    (4, 24)
+    """
 
     observation_size: int
     choices: tuple[int, ...] = ()  # How many choices each discrete head has.
@@ -40,6 +53,14 @@ class Spec:
 
 
 class Request(NamedTuple):
+    """An order for whole episodes of one task, played by one policy.
+
+    >>> from counterplay.learn import Navigation, initial_parameters
+    >>> request = Request(task=7, parameters=initial_parameters(Navigation.spec), episodes=3, seed=0)
+    >>> [len(batch.lengths) for batch in Navigation().collect([request])]
+    [3]
+    """
+
     task: int  # An index into `Tasks.names` or, where there are none, the seed to draw a task from.
     parameters: Parameters
     episodes: int  # At least 1.
@@ -48,7 +69,13 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """N samples in T trajectories, laid end to end. An episode gives one trajectory for each agent."""
+    """N samples in T trajectories, laid end to end. An episode gives one trajectory for each agent.
+
+    >>> from counterplay.learn import Navigation, Request, initial_parameters
+    >>> [batch] = Navigation().collect([Request(7, initial_parameters(Navigation.spec), episodes=3, seed=0)])
+    >>> batch.episode_returns(3).shape, len(batch.rewards) == sum(batch.lengths.tolist())
+    ((3,), True)
+    """
 
     observations: np.ndarray  # [N, observation_size] float32
     actions: np.ndarray  # [N, action_size] float32: each head's choice, or the draw before any clipping
@@ -66,6 +93,16 @@ class Batch:
 
 
 class Tasks(Protocol):
+    """A family of tasks. `Navigation` is the pattern for one of your own.
+
+    >>> from counterplay.learn import Navigation
+    >>> class ThreeGoals(Navigation):
+    ...     names = ("first", "second", "third")
+    >>> tasks: Tasks = ThreeGoals()
+    >>> len(tasks.names), tasks.spec.continuous
+    (3, 2)
+    """
+
     @property
     def spec(self) -> Spec: ...
 

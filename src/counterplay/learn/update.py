@@ -22,7 +22,13 @@ class Played(NamedTuple):
 
 
 class Update:
-    """All randomness comes from (seed, index, purpose), so one purpose never shifts another's draws."""
+    """All randomness comes from (seed, index, purpose), so one purpose never shifts another's draws.
+
+    >>> from counterplay.learn import Navigation
+    >>> update = Update(Navigation(), seed=0, index=0, episodes=20)
+    >>> [episodes for task, episodes in update.share_out(4)]
+    [5, 5, 5, 5]
+    """
 
     def __init__(self, tasks: Tasks, seed: int, index: int, episodes: int) -> None:
         self.tasks, self.seed, self.index, self.episodes = tasks, seed, index, episodes

@@ -20,6 +20,14 @@ _WORK_PER_CALL = 2**19
 
 
 class Round(NamedTuple):
+    """What `Game.step` returns.
+
+    >>> from counterplay.moles import Game
+    >>> played = Game("round-robin", None, holes=3).step(mole=0)
+    >>> played.strike, played.reward, played.rewards
+    (0, 1.0, [1.0, 0.0, 0.0])
+    """
+
     strike: int
     reward: float
     rewards: list[float]  # What each hole would have paid.
@@ -34,6 +42,13 @@ class Game:
     sizes: any of `Setup`'s fields.
 
     The two sides draw from unrelated streams, and neither sees the other's move for the round.
+
+    A game is for one thread at a time.
+
+    >>> Game("ucb1", "mind-reader", seed=0).play(1000).hit_rate
+    0.0
+    >>> Game("exp3-anytime", None).step(mole=4).rewards[4]  # You are the mole.
+    1.0
     """
 
     def __init__(

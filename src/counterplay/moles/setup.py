@@ -17,7 +17,11 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Setup:
-    """An arm is a hole and a time slot, numbered hole × slots + slot."""
+    """An arm is a hole and a time slot, numbered hole × slots + slot.
+
+    >>> Setup(holes=9, slots=6).arms
+    54
+    """
 
     holes: int = DEFAULT_HOLES
     rounds: int = DEFAULT_ROUNDS  # What players are tuned for. A game may run on.

@@ -26,6 +26,14 @@ MEASURES = ("hit_rate", "regret", "regret_per_root_round", "policy_regret", "swi
 
 @dataclass(frozen=True)
 class Result:
+    """A player against an adversary, as means over the games. Each estimate has `.mean`, `.low` and `.high`.
+
+    >>> from counterplay.moles import simulate
+    >>> [result] = simulate("exp3", "stochastic", rounds=5000, repeats=10)
+    >>> result.regret.high < result.bound
+    True
+    """
+
     player: str
     adversary: str
     setup: Setup

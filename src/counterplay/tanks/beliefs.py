@@ -1,4 +1,10 @@
-"""Recording what a pilot or a Riposte believed on each turn. docs/replays.md lists the fields."""
+"""Recording what a pilot or a Riposte believed on each turn. A belief has its `tank`, and:
+
+contacts: `tank`, and the series `x`, `y`, `heading`, `energy` and `age` (-1 if unknown).
+waves: `shooter`, `x`, `y`, `heading`, `spread`, the first and last values of `turns` and `radius`, and
+    `dangers`: from each one's `turn` on, its `levels` are digits from 0 to 9, clockwise along the arc.
+routes: the first and last `turns` on which each held, and its `x` and `y` every `step` turns from the first.
+"""
 
 from typing import Any
 

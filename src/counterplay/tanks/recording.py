@@ -1,4 +1,16 @@
-"""Recording rounds turn by turn, as plain data for a replay. docs/replays.md lists the fields."""
+"""Recording rounds turn by turn, as plain data for a replay.
+
+A recording has the field's `width` and `height`, `tank_size`, and `rounds`. A *series* is an array with a
+value for each turn from 0. Angles are degrees clockwise from north, and y points north. A round has:
+
+title, turns, winner: the winner is a side's number, or None.
+sides: `name`, and the series `points`.
+tanks: `name`, `side`, and the series `x`, `y`, `heading`, `gun_heading`, `radar_heading`, `energy`, `alive`
+    and `shells` (None if unlimited).
+bullets: `owner`, `power`, `fate` ("wall", "tank", "bullet", or None if still flying), `victim`, and the first
+    and last values of `turns`, `x` and `y`.
+beliefs: one for each learner or Riposte, as `beliefs.py` describes.
+"""
 
 import itertools
 from collections import Counter

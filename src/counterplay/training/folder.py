@@ -78,6 +78,17 @@ class Checkpoint(NamedTuple):
 
 
 class RunFolder:
+    """Reads what any method wrote, in any game.
+
+    >>> from counterplay import train_tasks
+    >>> from counterplay.learn import LearnSettings, Navigation
+    >>> _ = train_tasks(Navigation(), LearnSettings(episodes=200), "runs/first", keep_policies=2)
+    >>> run = RunFolder("runs/first")
+    >>> run.settings().method, run.metrics()[-1]["episodes"], run.kept_policies()
+    ('ppo', 200, [0, 100, 200])
+    >>> latest, halfway = run.parameters(), run.parameters(100)
+    """
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = user_path(path)
         self.settings_path = self.path / "settings.json"

@@ -25,8 +25,10 @@ _STATISTICS = ("score", "opponent_score", "paper_score", "won")
 class Run:
     """A team as `train` left it. `policy` drives one of its tanks: a bot's class for `riposte`.
 
-    run = counterplay.train(out="runs/a", method="ppo", rounds=100)
-    counterplay.battle(run, "Walls,Walls", rounds=10)
+    >>> import counterplay
+    >>> run = counterplay.train(out="runs/a", method="ppo", rounds=20)
+    >>> run.rounds, counterplay.battle(run, "Walls,Walls", rounds=10).rounds
+    (20, 10)
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:

@@ -79,6 +79,20 @@ class HistoryBandit(Bandit):
 
     `sized_for` is how many arms its tables are laid out for: by default those it starts with, or 8
     if they are fewer. A horizon changes nothing.
+
+    A logistic model predicts each arm's reward from the last 128 rounds, from the arm's mean reward after the
+    same one to three moves or outcomes, and from cycles of up to 128 rounds. EXP4 at η = sqrt(ln 10K / (tK))
+    hedges between that model, which starts with 90% of the weight, and each single arm: hence the bound.
+    A reward more than 896 decisions late reaches the hedge but not the model. The tables take up to 400 kB an
+    arm, and less when it starts with many.
+
+    >>> bandit, hits = HistoryBandit(3, seed=0), 0
+    >>> for mole in [0, 1, 2] * 200:
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == mole)
+    ...     hits += decision.arm == mole
+    >>> hits > 400  # No single hole holds more than 200.
+    True
     """
 
     _rules = Rules(weigh, draw, learn, refresh, follow)

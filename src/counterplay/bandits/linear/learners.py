@@ -1,4 +1,8 @@
-"""LinUCB and SquareCB: two ways to explore around one regression."""
+"""LinUCB and SquareCB: two ways to explore around one regression.
+
+Each arm has a ridge regression. With σ = `exploration` × the standard deviation of all rewards so far, LinUCB
+plays the highest prediction + 0.12 σ sqrt(ln t) sqrt(x' A⁻¹ x), and SquareCB's γ is 10 sqrt(Kt) / σ.
+"""
 
 import math
 import zlib

@@ -42,6 +42,13 @@ class Thompson(Bandit):
     """Plays the arm with the highest draw from Beta(1 + rewards, 1 + plays - rewards).
 
     Its probabilities come from numerical integration, and are right to about 0.01.
+
+    >>> bandit = Thompson(["a", "b"], seed=0)
+    >>> for _ in range(50):
+    ...     decision = bandit.choose()
+    ...     counted = bandit.update(decision, reward=decision.arm == "b")
+    >>> bandit.probabilities()["b"] > 0.8
+    True
     """
 
     _rules = Rules(weigh, draw, learn)

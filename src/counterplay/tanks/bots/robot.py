@@ -68,7 +68,13 @@ EVENT_FIELDS = {
 
 
 class Event(Protocol):
-    """`EVENT_FIELDS` says which of these each handler gets."""
+    """`EVENT_FIELDS` says which of these each handler gets.
+
+    >>> from counterplay.tanks.bots import Robot
+    >>> class Sniper(Robot):
+    ...     async def on_scan(self, event: Event):
+    ...         await self.shoot(3 if event.distance < 200 else 1)
+    """
 
     time: int
     other: int
@@ -261,7 +267,15 @@ class Robot:
 
 
 class AdvancedRobot(Robot):
-    """Takes wall damage, and has no aim assist."""
+    """Takes wall damage, and has no aim assist.
+
+    >>> class Circler(AdvancedRobot):
+    ...     async def run(self):
+    ...         while True:
+    ...             self.set_drive(1000)
+    ...             self.set_turn(90)
+    ...             await self.finish_turn()
+    """
 
     advanced = True
 
@@ -273,6 +287,14 @@ class AdvancedRobot(Robot):
 
 
 class TeamRobot(AdvancedRobot):
-    """Tells its teammates where it is and what it scans, and hears from them in `on_report`."""
+    """Tells its teammates where it is and what it scans, and hears from them in `on_report`.
+
+    >>> class Wingman(TeamRobot):
+    ...     enemy_x = 0
+    ...
+    ...     def on_report(self, event):
+    ...         if not self.is_teammate(event.other):
+    ...             self.enemy_x = event.x
+    """
 
     shares_scans = True

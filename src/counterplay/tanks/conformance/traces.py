@@ -1,4 +1,29 @@
-"""Reading recordings of the real game. docs/formats.md describes them."""
+"""Reading traces, which are recordings of the real game.
+
+A trace is one round as one JSON object, gzipped unless its name ends in .json. Angles are radians, clockwise
+from north. Robots, which are all advanced ones, count from 0 in battle order, and bullets in firing order.
+
+format: 1.
+game_version: whose rules it follows; 1.9.3.9 if left out.
+width, height, gun_cooling_rate, inactivity_turns: the battle's settings.
+robots: for each, `name`, `team` (a number or null) and `leader`.
+initial: each robot's state: [x, y, heading, gun heading, radar heading, velocity, energy, heat].
+decided_turn, scores: the deciding turn, and each robot's `total`, `survival`, `last_survivor`,
+    `bullet_damage`, `bullet_kill`, `ram_damage`, `ram_kill` and `firsts` then.
+turns: an object for each turn from 1, to the deciding turn or beyond, with:
+
+    t: its number.
+    commands: for each robot, null or the calls that act in this turn: `ahead`, `turn`, `gun`, `radar`,
+        `max_velocity`, `max_turn_rate`, `adjust`, `fire`, `scan`. A missing key leaves that order running.
+    bullet_order, move_order: the random orders in which bullets and robots moved.
+    target_order, contact_order: [bullet or mover, order of robots], for when it touches two at once.
+    state: each robot's state afterwards, or null if it is dead.
+    fired: [id, owner, power, heading]. bullets: [id, x, y] for those in flight.
+    ended: [id, "wall" or "robot" or "bullet", victim].
+    events: for each robot, in any order: ["scan", robot, bearing, distance, heading, velocity, energy],
+        ["hit_wall", bearing], ["hit_robot", robot, bearing, energy, own fault], ["robot_death", robot],
+        ["hit_by_bullet", shooter, bearing, power], ["bullet_hit", victim, energy].
+"""
 
 import gzip
 import zlib

@@ -23,6 +23,14 @@ class ParallelTanks(ParallelEnv):
     """Agent `tank_N` drives tank N, counting side by side from 0. It leaves `agents` when its tank dies.
 
     With `keep_dead=True` it stays until the round ends, seeing zeros, as libraries with a fixed batch need.
+
+    `state()` has, for each tank: 1 if alive, x and y as shares of the field, the sine and cosine of its
+    heading and of its gun's, speed / 8, energy / 100 and heat. Last comes the turn / 1,000.
+
+    >>> env = ParallelTanks(sides=["learner,Walls", "Fire", "learner"])
+    >>> observations, infos = env.reset(seed=0)
+    >>> env.agents
+    ['tank_0', 'tank_3']
     """
 
     metadata = METADATA | {"name": "counterplay_tanks_v0", "is_parallelizable": True}

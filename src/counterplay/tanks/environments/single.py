@@ -11,7 +11,14 @@ from counterplay.tanks.environments.options import SCRIPTED, Options
 
 
 class Tanks(gymnasium.Env):
-    """An episode is a round. A seeded reset begins a new battle; any other, the battle's next round."""
+    """An episode is a round. A seeded reset begins a new battle; any other, the battle's next round.
+
+    >>> env = Tanks(opponents="Walls")
+    >>> observation, info = env.reset(seed=0)
+    >>> observation, reward, terminated, truncated, info = env.step(env.action_space.sample())
+    >>> observation.shape, terminated
+    ((86,), False)
+    """
 
     metadata = METADATA
 

@@ -19,7 +19,15 @@ Info = dict[str, Any]
 
 
 class VectorTanks(VectorEnv):
-    """Gives what a `SyncVectorEnv` of single environments gives, in each of its autoreset modes."""
+    """Gives what a `SyncVectorEnv` of single environments gives, in each of its autoreset modes.
+
+    >>> envs = VectorTanks(num_envs=4, opponents="Walls")
+    >>> observations, infos = envs.reset(seed=0)
+    >>> observations, rewards, terminated, truncated, infos = envs.step(envs.action_space.sample())
+    >>> observations.shape
+    (4, 86)
+    >>> envs.close()
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 

@@ -1,4 +1,8 @@
-"""The log of one battle, from either engine: every tank on every turn, and every shot."""
+"""The log of one battle, from either engine: every tank on every turn, and every shot.
+
+Angles are radians. The file is safetensors, with the tensors `states`, `round_starts` and `shots/FIELD`. The
+rest is JSON in the metadata entry `counterplay`. A fate is 0 (flying), 1 (wall), 2 (tank) or 3 (bullet).
+"""
 
 import json
 import os

@@ -73,6 +73,14 @@ class SideResult:
 
 @dataclass(frozen=True, eq=False)
 class BattleResult:
+    """What `counterplay.battle` returns.
+
+    >>> import counterplay
+    >>> result = counterplay.battle("Walls", "SittingDuck", rounds=20)
+    >>> result.sides[0].win_rate, result.estimate(0, "score_share").low > 0.9
+    (1.0, True)
+    """
+
     names: Sequence[str]
     tally: np.ndarray  # [rows, sides, columns]; a row is a battle or, in a long match, a few in a row
     picks: Sequence[np.ndarray] = ()  # for each side, the rounds that each of its teams played
