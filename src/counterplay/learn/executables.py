@@ -19,7 +19,9 @@ def compile_or_load(lowered: Any, options: dict[str, Any], device: Any) -> Any:
         return lowered.compile(options)
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     settings = options, jax.__version__, jaxlib.__version__, os.environ.get("XLA_FLAGS"), processor
-    key = hashlib.sha256(f"{settings} {lowered.in_tree} {lowered.as_text()}".encode()).hexdigest()[:32]
+    key = hashlib.sha256(
+        f"{settings} {lowered.in_tree} {lowered.in_avals} {lowered.as_text()}".encode()
+    ).hexdigest()[:32]
     path = cache_root() / "jax" / key
     if stored := read_checked(path):
         return serialize_executable.deserialize_and_load(
