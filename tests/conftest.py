@@ -71,6 +71,7 @@ class PageOpener:
 
         context = self.browser.new_context(**options)
         self.contexts.append(context)
+        context.set_default_timeout(120_000)  # A page may wait for the compiler.
         context.route(lambda asked: not asked.startswith((home, "data:", "blob:")), refuse)
         context.on("console", note_error)
         context.on("weberror", lambda failure: self.problems.append(f"uncaught: {failure.error}"))

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from counterplay.bandits import Exp3
 from counterplay.moles import ADVERSARIES, PLAYERS
 from counterplay.web.machines import HAMMERS, MOLES
-from counterplay.web.match import ROUNDS_WITH_A_PERSON, Match
+from counterplay.web.match import ROUNDS_WITH_A_PERSON, Match, range_of_luck
 
 AGAINST_A_PERSON = [(name, "human") for name in HAMMERS] + [("human", name) for name in MOLES]
 
@@ -34,8 +35,17 @@ def test_the_score_worked_by_hand():
     # The hammer strikes 0, 1, 2, 3, 4 and hits twice. Hole 4 had three moles and hole 0 one.
     state = play(Match("round-robin", "human"), [0, 4, 4, 8, 4])
     del state["last"]
+    assert state.pop("luck") == [0, 0.4]  # Three hits or more come 1.2 times in 100.
     score = {"rounds": 5, "hits": 2, "hit_rate": 0.4, "chance": 1 / 9, "regret": 1}
     assert state == pytest.approx(score | {"best_hole": 4, "best_hole_moles": 3})
+
+
+@pytest.mark.parametrize("chance", [0, 1 / 36, 1 / 9])
+def test_the_range_of_luck_is_the_middle_of_the_binomial_distribution(chance):
+    for rounds in (1, 2, 30, 100, 10**7):
+        assert range_of_luck(rounds, chance) == [
+            hits / rounds for hits in binom.interval(0.95, rounds, chance)
+        ]
 
 
 def test_the_real_learner_plays_and_the_probabilities_are_those_it_drew_from():

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from counterplay import InputError
 from counterplay.web import app, create_app
 
 AS_MOLE = {"hammer": "round-robin", "mole": "human"}
@@ -100,6 +101,22 @@ def test_the_longest_idle_game_makes_way_and_restarts_take_no_room(client):
         start(client)
     assert [move(client, game, hole=0).status_code for game in (played, idle, restarted)] == [200, 404, 200]
     assert "Start a new game" in move(client, idle, hole=0).json["error"]
+
+
+def test_a_game_can_be_looked_at_without_playing_it(client):
+    game = start(client)
+    assert move(client, game, hole=0).json == client.get(f"/api/games/{game}").json
+    assert client.get("/api/games/unknown").status_code == 404
+
+
+def test_the_status_tells_while_a_game_waits_for_its_machines(client, monkeypatch):
+    def refuse(*_):
+        assert client.application.test_client().get("/api/status").json == {"compiling": True}
+        raise InputError("No such machine.")
+
+    monkeypatch.setattr(app, "Match", refuse)
+    assert client.post("/api/games", json=AS_MOLE).status_code == 400
+    assert client.get("/api/status").json == {"compiling": False}
 
 
 def post(url, path, body, headers=None):

@@ -1,6 +1,16 @@
-"""The page and its JSON interface."""
+"""The page and its JSON interface.
 
-import functools
+POST /api/games            `hammer` and `mole`: a machine's name, or "human" for one of them.
+                           Optional `replaces`: the `id` of a game to drop.
+POST /api/games/ID/rounds  `hole`, 0 to 8, from a person; or `count`, 1 to 100 rounds, between machines.
+GET  /api/games/ID         Plays nothing.
+GET  /api/status           Answers `compiling`: whether any new game is waiting for its machines.
+
+The first three answer with `rounds`, `hits`, `hit_rate`, `chance`, `luck` (its lowest and highest hit rate),
+`regret`, `best_hole`, `best_hole_moles` and `last` (`strike`, `moles`, `hit`, `probabilities`); the first
+adds `id`. A bad request gets a 4xx status with the reason in `error`, and plays nothing.
+"""
+
 import secrets
 import threading
 from collections import OrderedDict
@@ -45,7 +55,14 @@ def create_app() -> Flask:
     # Other host names are refused, or a site could point its own at this machine.
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, TRUSTED_HOSTS=["127.0.0.1", "localhost"])
     games: OrderedDict[str, Match] = OrderedDict()  # The longest idle first.
+    starting: set[str] = set()
     lock = threading.Lock()
+
+    def find(name: str) -> Match:
+        if name not in games:
+            abort(404, "The server no longer holds this game. Start a new game.")
+        games.move_to_end(name)
+        return games[name]
 
     @app.get("/")
     def page() -> str:
@@ -54,9 +71,12 @@ def create_app() -> Flask:
 
     @app.post("/api/games")
     def start() -> tuple[dict[str, Any], int]:
-        asked = _read(NewGame)
-        match, name = Match(asked.hammer, asked.mole), secrets.token_urlsafe(12)
-        _load_compiled_code()
+        asked, name = _read(NewGame), secrets.token_urlsafe(12)
+        starting.add(name)
+        try:
+            match = _ready_match(asked.hammer, asked.mole)
+        finally:
+            starting.remove(name)
         with lock:
             games.pop(asked.replaces or "", None)
             games[name] = match
@@ -68,11 +88,18 @@ def create_app() -> Flask:
     def play(name: str) -> dict[str, Any]:
         move = _read(Move)
         with lock:
-            if name not in games:
-                abort(404, "The server no longer holds this game. Start a new game.")
-            games.move_to_end(name)
-            games[name].play(move.hole, move.count)
-            return games[name].state()
+            match = find(name)
+            match.play(move.hole, move.count)
+            return match.state()
+
+    @app.get("/api/games/<name>")
+    def state(name: str) -> dict[str, Any]:
+        with lock:
+            return find(name).state()
+
+    @app.get("/api/status")
+    def status() -> dict[str, Any]:
+        return {"compiling": bool(starting)}
 
     app.before_request(_refuse_other_sites)
     app.after_request(_add_headers)
@@ -81,10 +108,12 @@ def create_app() -> Flask:
     return app
 
 
-@functools.cache
-def _load_compiled_code() -> None:
-    """So that the wait comes while the page says it is getting ready, and not at the first click."""
-    Match(OUTGUESSER, OUTGUESSER).play()
+def _ready_match(hammer: str, mole: str) -> Match:
+    """A twin plays a round first, so that all compiling comes now and none at the first click."""
+    twin = Match(hammer, mole)
+    twin.play(0 if twin.person else None)
+    twin.state()
+    return Match(hammer, mole)
 
 
 def _read(kind: type[Body]) -> Body:

@@ -1,5 +1,6 @@
 """A game on the 3 x 3 board, in which either side may be a person or the Outguesser."""
 
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,16 @@ ROUNDS_WITH_A_PERSON, ROUNDS_OF_MACHINES = 200, 2000
 PAYOFFS = {"hammer": np.eye(HOLES), "mole": -np.eye(HOLES)}
 
 
+def range_of_luck(rounds: int, chance: float) -> list[float]:
+    """The lowest and highest hit rates in the middle 95% of the binomial distribution."""
+    from scipy.special import betaincc  # Slow to import, and the page can load meanwhile.
+
+    def at_most(hits: int) -> float:
+        return betaincc(hits + 1, rounds - hits, chance)
+
+    return [bisect_left(range(rounds), tail, key=at_most) / max(rounds, 1) for tail in (0.025, 0.975)]
+
+
 class Match:
     """A machine moves from the earlier rounds alone.
 
@@ -31,7 +42,7 @@ class Match:
         people = [side for side, name in names.items() if name == HUMAN]
         if len(people) > 1:
             raise InputError("At least one of the hammer and the mole must be a machine.")
-        self._person = people[0] if people else None
+        self.person = people[0] if people else None
         player, adversary = (None if name in (HUMAN, OUTGUESSER) else name for name in names.values())
         rounds = ROUNDS_WITH_A_PERSON if people else ROUNDS_OF_MACHINES
         self._game = Game(player, adversary, seed=seed, holes=HOLES, slots=1, rounds=rounds)
@@ -46,25 +57,27 @@ class Match:
 
     def play(self, hole: int | None = None, count: int = 1) -> None:
         """Plays a person's `hole`, or `count` rounds between machines. An error changes nothing."""
-        if self._person is None:
+        if self.person is None:
             if hole is not None:
                 raise InputError("Two machines are playing this game, so send a count and no hole.")
             for _ in range(as_whole("count", count, 1, MAX_COUNT)):
                 self._play_round({})
         elif hole is None or count != 1:
-            raise InputError(f"You are the {self._person} in this game, so send a hole and no count.")
+            raise InputError(f"You are the {self.person} in this game, so send a hole and no count.")
         else:
-            self._play_round({self._person: as_whole("hole", hole, 0, HOLES - 1)})
+            self._play_round({self.person: as_whole("hole", hole, 0, HOLES - 1)})
 
     def state(self) -> dict[str, Any]:
         """The score and the round just played. It tells nothing of the next."""
         game, moles = self._game, self._moles_by_hole
+        # What a hammer striking at random could expect from the same moles.
+        chance = moles.mean() / game.rounds if game.rounds else 1 / HOLES
         return {
             "rounds": game.rounds,
             "hits": game.hits,
             "hit_rate": game.hit_rate,
-            # What a hammer striking at random could expect from the same moles.
-            "chance": moles.mean() / game.rounds if game.rounds else 1 / HOLES,
+            "chance": chance,
+            "luck": range_of_luck(game.rounds, chance),
             "regret": game.regret,
             "best_hole": int(moles.argmax()),
             "best_hole_moles": moles.max(),

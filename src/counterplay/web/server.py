@@ -12,6 +12,7 @@ from counterplay.web.app import create_app
 LOOPBACK = "127.0.0.1"
 # The app explains its own, lower limit. Past this one a body is not even read.
 _MAX_BUFFERED_BYTES = 2**16
+_THREADS = 16  # Tabs that wait for the compiler hold one each, and must still hear that the server is alive.
 
 
 class Server:
@@ -35,4 +36,4 @@ class Server:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever a request waits.
         with self._socket:
             options = {"sockets": [self._socket], "max_request_body_size": _MAX_BUFFERED_BYTES}
-            waitress.create_server(create_app(), **options).run()
+            waitress.create_server(create_app(), threads=_THREADS, **options).run()

@@ -16,7 +16,7 @@ const PROMPTS = {
 };
 
 let curve = [];
-let spacing = 1;
+let waitingSince = 0;
 
 export function say(text, isError = false) {
   byId("status").textContent = text;
@@ -33,19 +33,50 @@ export function showSetup(mode) {
   for (const hole of holes) hole.disabled = mode === "watch";
 }
 
-export function show(state, mode, animate) {
-  const { rounds, last } = state;
-  say(last ? `Round ${whole(rounds)}. ${describe(last, mode)}` : PROMPTS[mode]);
-  showBoard(last, animate && !calm.matches);
-  byId("hit-rate").textContent = last ? percent(state.hit_rate, 1) : "–";
-  byId("regret").textContent = last ? whole(state.regret) : "–";
-  byId("chance").textContent = percent(state.chance, 1);
-  byId("tally").textContent = `${counted(state.hits, "hit")} in ${counted(rounds, "round")}.`;
-  byId("best-hole").textContent = last
-    ? `The best single hole, ${state.best_hole + 1}, had ${counted(state.best_hole_moles, "mole")}.`
-    : "Moles in the best single hole, minus hits.";
-  extendCurve(state);
+// Clears the page. `awaited` names the machines that are being made ready, if any are.
+export function showNoGame(awaited = []) {
+  waitingSince = performance.now();
+  say(awaited.length ? `Getting ${awaited.join(" and ")} ready…` : "");
+  byId("compiling").hidden = true;
+  setReady(false);
+  showBoard(null, false);
+  showScores({ rounds: 0 });
+  curve = [];
   drawCharts();
+}
+
+export function showCompiling() {
+  byId("compiling").hidden = false;
+  byId("waited").textContent = `${Math.round((performance.now() - waitingSince) / 1000)} s`;
+}
+
+// Adds the `state` to the game's curve, too.
+export function show(game, state, animate) {
+  const { rounds, last } = state;
+  say(last ? `Round ${whole(rounds)}. ${describe(last, game.mode)}` : PROMPTS[game.mode]);
+  byId("compiling").hidden = true;
+  setReady(true);
+  showBoard(last, animate && !calm.matches);
+  showScores(state);
+  curve = game.curve = extended(game.curve, state);
+  drawCharts();
+}
+
+// A button that is really disabled would lose the focus.
+function setReady(ready) {
+  for (const button of [...holes, byId("step")]) button.ariaDisabled = String(!ready);
+}
+
+function showScores({ rounds, hits, hit_rate, chance, luck, regret, best_hole, best_hole_moles }) {
+  byId("hit-rate").textContent = rounds ? percent(hit_rate, 1) : "–";
+  byId("regret").textContent = rounds ? whole(regret) : "–";
+  byId("totals").hidden = hits === undefined;
+  byId("tally").textContent = hits === undefined ? "" : `${counted(hits, "hit")} in ${counted(rounds, "round")}.`;
+  byId("chance").textContent = percent(chance ?? 0, 1);
+  byId("luck").textContent = rounds ? `, and luck gives ${luck.map((rate) => percent(rate, rounds < 1000 ? 0 : 1)).join(" to ")}` : "";
+  byId("best-hole").textContent = rounds
+    ? `The best single hole, ${best_hole + 1}, had ${counted(best_hole_moles, "mole")}.`
+    : "Moles in the best single hole, minus hits.";
 }
 
 function describe({ strike, moles, hit }, mode) {
@@ -77,24 +108,19 @@ function showBoard(last, animate) {
 }
 
 // Keeps the newest point, and thins the older ones evenly as the game grows.
-function extendCurve({ rounds, hit_rate, chance, regret }) {
-  if (!rounds) {
-    [curve, spacing] = [[], 1];
-    return;
-  }
-  if (curve.length > 1 && curve.at(-1).rounds - curve.at(-2).rounds < spacing) curve.pop();
-  if (curve.length >= MAX_POINTS) {
-    curve = curve.filter((_, index) => index % 2 === 0);
-    spacing = rounds / curve.length;
-  }
-  curve.push({ rounds, hit_rate, chance, regret });
+function extended(points, { rounds, hit_rate, chance, luck, regret }) {
+  if (rounds === (points.at(-1)?.rounds ?? 0)) return points;
+  if (points.length > 1 && points.at(-1).rounds - points.at(-2).rounds < rounds / MAX_POINTS) points.pop();
+  const older = points.length < MAX_POINTS ? points : points.filter((_, index) => index % 2 === 0);
+  return [...older, { rounds, hit_rate, chance, regret, low: luck[0], high: luck[1] }];
 }
 
 function drawCharts() {
   const column = (name, scale = 1) => curve.map((point) => scale * point[name]);
-  const rounds = column("rounds");
-  drawChart(byId("hit-chart"), { rounds, values: column("hit_rate", 100), chance: column("chance", 100), atLeast: 20, unit: "%" });
+  const rounds = column("rounds"), [values, chance, low, high] = ["hit_rate", "chance", "low", "high"].map((name) => column(name, 100));
+  drawChart(byId("hit-chart"), { rounds, values, luck: { chance, low, high }, atLeast: Math.max(20, high.at(-1) ?? 0), unit: "%" });
   drawChart(byId("regret-chart"), { rounds, values: column("regret"), atLeast: 4 });
 }
 
-new ResizeObserver(drawCharts).observe(byId("hit-chart"));
+const resizing = new ResizeObserver(drawCharts);
+for (const chart of ["hit-chart", "regret-chart"]) resizing.observe(byId(chart));
