@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from counterplay.reports.animation import MAX_FRAMES
 from counterplay.reports.palette import FLASH, GROUND, SIDE_COLOURS
@@ -12,6 +12,13 @@ HOSTILE = "</script><img src=x onerror=alert(1)>&amp;"
 BLUE, ORANGE = SIDE_COLOURS[:2]
 PIXEL = """(canvas, [x, y]) => [...canvas.getContext("2d")
   .getImageData(x * canvas.width / 800, (600 - y) * canvas.height / 600, 1, 1).data].slice(0, 3)"""
+
+ON_TOP = """all => all.map((one) => {
+  const { left, width, bottom } = one.getBoundingClientRect();
+  return document.elementFromPoint(left + width / 2, bottom - 2) === one;
+})"""
+AREA = """(canvas, red) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+  .data.filter((level, place) => place % 4 === 0 && level === red).length"""
 
 
 def made_up_round(title, last, turns=None, learner=True):
@@ -59,11 +66,19 @@ def recording(*rounds):
     return {"width": 800, "height": 600, "tank_size": 36.0, "rounds": list(rounds)}
 
 
+def melee(sides):
+    """Ten tanks."""
+    played = made_up_round("Round 1", 100, learner=False)
+    tanks = [played["tanks"][0] | {"name": f"Tank {number}", "side": number % sides} for number in range(10)]
+    named = [played["sides"][0] | {"name": f"Side {number}"} for number in range(sides)]
+    return recording(played | {"tanks": tanks, "sides": named})
+
+
 @pytest.fixture
 def open_viewer(open_page, tmp_path):
-    def opened(reduced_motion="reduce", **options):
+    def opened(shown=None, reduced_motion="reduce", title=HOSTILE, **options):
         rounds = made_up_round("Round 1", 100), made_up_round("Round 2", 2000, turns=5000, learner=False)
-        path = write_replay(tmp_path / "replay.html", recording(*rounds), HOSTILE, HOSTILE, HOSTILE)
+        path = write_replay(tmp_path / "replay.html", shown or recording(*rounds), title, HOSTILE, HOSTILE)
         page = open_page(path, reduced_motion=reduced_motion, **options)
         page.wait_for_selector(".viewer:not([aria-busy])")
         return page
@@ -77,6 +92,24 @@ def turn_of(page):
 
 def shows(page, pane, x, y, colour):
     return tuple(page.locator(f".{pane} canvas").evaluate(PIXEL, [x, y])) == ImageColor.getrgb(colour)
+
+
+def area(page, pane, colour):
+    return page.locator(f".{pane} canvas").evaluate(AREA, ImageColor.getrgb(colour)[0])
+
+
+def words_on(page, pane):
+    """Each text of a fresh drawing, and whether it lies on the canvas at its full width."""
+    return page.locator(f".{pane} canvas").evaluate("""(canvas) => {
+      const pen = canvas.getContext("2d"), fits = {};
+      pen.fillText = (words, x) => {
+        const half = pen.measureText(words).width / 2;
+        fits[words] = x >= half && x + half <= canvas.clientWidth;
+      };
+      document.querySelector("[name=turn]").oninput();
+      delete pen.fillText;
+      return fits;
+    }""")
 
 
 def wait_for_turn(page, turn):
@@ -142,6 +175,41 @@ def test_the_keyboard_does_everything(open_viewer):
     wait_for_turn(page, 100)
 
 
+def test_no_clicked_control_keeps_the_keys(open_viewer):
+    page = open_viewer(recording(*(made_up_round(f"Round {number}", 2000) for number in (1, 2, 3))))
+
+    def settings():
+        return page.locator("select, .switch input").evaluate_all(
+            "all => all.map((it) => it.checked ?? it.value)"
+        )
+
+    for name in ("round", "speed", "beliefs", "observer", "zoom", "forward", "turn"):
+        control = page.locator(f"[name={name}]")
+        control.click()
+        if name in ("round", "speed", "observer"):
+            control.select_option(index=int(name != "observer"))
+            page.keyboard.press("Escape")
+        chosen = settings()
+        for key, turn in [("End", 2000), ("Home", 0), ("ArrowRight", 1)]:
+            page.keyboard.press(key)
+            assert turn_of(page) == turn, name
+        for label in ("Pause", "Play"):
+            page.keyboard.press("Space")
+            assert page.inner_text("[name=play]") == label, name
+        assert settings() == chosen, name
+
+
+def test_a_control_reached_by_keyboard_keeps_its_own_keys(open_viewer):
+    page = open_viewer()
+    page.focus("[name=zoom]")
+    page.keyboard.press("Space")
+    assert page.is_checked("[name=zoom]") and page.inner_text("[name=play]") == "Play"
+    page.focus("[name=round]")
+    for key in ("ArrowDown", "ArrowRight", "Tab", "Space"):
+        page.keyboard.press(key)
+    assert page.inner_text(".clock") == "Turn 1 of 5,000" and not page.is_checked("[name=zoom]")
+
+
 def test_it_plays_at_once_at_the_chosen_speed(open_viewer):
     page = open_viewer(reduced_motion="no-preference")
     page.get_by_label("Round", exact=True).select_option(index=1)
@@ -180,17 +248,50 @@ def test_beliefs_stand_beside_the_truth(open_viewer):
 
 def test_the_close_up_magnifies_the_tanks_and_keeps_them_in_sight(open_viewer):
     page = open_viewer()
-    count = """(canvas, red) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
-      .data.filter((level, place) => place % 4 === 0 && level === red).length"""
 
     def areas():
-        reds = (ImageColor.getrgb(colour)[0] for colour in (BLUE, ORANGE))
-        return np.array([page.locator(".truth canvas").evaluate(count, red) for red in reds])
+        return np.array([area(page, "truth", colour) for colour in (BLUE, ORANGE)])
 
     page.get_by_label("Turn", exact=True).fill("95")
     whole = areas()
     page.keyboard.press("c")
     assert (areas() > 1.1 * whole).all()
+
+
+def test_the_close_up_keeps_a_believed_tank_in_sight(open_viewer):
+    played = made_up_round("Round 1", 100)
+    played["beliefs"][0]["contacts"][0]["x"] -= 210
+    played["tanks"][1]["y"] -= 300
+    page = open_viewer(recording(played))
+    page.get_by_label("Turn", exact=True).fill("95")
+    page.keyboard.press("b")
+    whole = area(page, "belief", ORANGE)
+    page.keyboard.press("c")
+    assert area(page, "belief", ORANGE) >= 0.9 * whole > 0
+    assert len(words_on(page, "belief")) == 2
+
+
+@pytest.mark.parametrize("sides", [10, 5, 2])
+def test_a_desktop_shows_all_ten_tanks_under_the_names_on_the_field(open_viewer, sides):
+    page = open_viewer(melee(sides), viewport={"width": 1280, "height": 720})
+    assert page.locator(".level").evaluate_all(ON_TOP) == [True] * 10
+    assert set(words_on(page, "truth")) <= set(page.locator(".sides .name:visible").all_inner_texts())
+
+
+def test_a_long_thin_field_has_room_for_names(open_viewer):
+    played = made_up_round("Round 1", 100)
+    played["tanks"][1] |= {"name": "voidious.Diamond 1.8", "x": played["tanks"][1]["x"] - 270}
+    page = open_viewer(recording(played) | {"width": 400, "height": 5000})
+    assert words_on(page, "truth") == {"Learner": True, "voidious.Diamond 1.8": True}
+
+
+def test_a_small_phone_shows_the_field_and_the_clock_under_a_long_title(open_viewer):
+    page = open_viewer(title=" vs ".join(["Tracker"] * 10))
+    for width, height in [(320, 568), (667, 375)]:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.locator(".truth canvas").evaluate_all(ON_TOP) == [True]
+        assert page.locator(".clock").evaluate("(clock) => clock.scrollWidth <= clock.clientWidth")
+        assert page.locator(".transport").bounding_box()["height"] < 90  # Two rows at most.
 
 
 def test_a_cut_round_says_so(open_viewer):
@@ -222,3 +323,14 @@ def test_an_animation_runs_from_the_first_turn_to_the_last(tmp_path, turns):
             animation.seek(frame)
             pixel = animation.convert("RGB").getpixel((0.6 * x, 0.6 * (600 - 137)))
             assert pixel == ImageColor.getrgb(BLUE)
+
+
+def test_an_animation_of_a_thin_field_names_its_tanks_and_tells_long_names_apart(tmp_path, monkeypatch):
+    played, written = made_up_round("Round 1", 2), set()
+    played["tanks"][1]["name"] = "voidious.Diamond 1.8"
+    for side, folder in zip(played["sides"], ("high", "low"), strict=True):
+        side["name"] = f"{folder}/a-sweep-of-the-learning-rate/seed-1"
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda _, at, words, *rest, **how: written.add(words))
+    write_replay(tmp_path / "thin.gif", recording(played) | {"width": 700, "height": 5000}, "")
+    cut = {f"{words[:3]} {words[-6:]}" for words in written if "…" in words}
+    assert cut == {"hig seed-1", "low seed-1"}

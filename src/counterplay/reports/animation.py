@@ -22,6 +22,7 @@ _DANGER_DEPTH = 4  # behind a wave, in the field's units, for each level of dang
 
 # Pixels, at twice the final size: halving the picture smooths its edges.
 _FIELD, _PANEL, _MARGIN, _ROW, _SMALLEST_TANK = 960, 440, 28, 44, 24
+_NARROWEST_STAGE = 400  # A long, thin field has space beside it, which holds the tanks' names.
 _PAPER, _TRACK = "#ffffff", "#e2e5e9"
 
 Point = tuple[float, float]
@@ -72,7 +73,10 @@ class _Painter:
         self.last = len(self.tanks[0]["x"]) - 1
         self.top_energy = max(tank["energy"].max() for tank in self.tanks)
         self.scale = _FIELD / max(recording["width"], recording["height"])
-        self.width, self.height = (round(recording[length] * self.scale) for length in ("width", "height"))
+        across, down = (round(recording[length] * self.scale) for length in ("width", "height"))
+        self.width, self.height = max(across, _NARROWEST_STAGE), max(down, _NARROWEST_STAGE)
+        self.left, self.top = (self.width - across) // 2, (self.height - down) // 2
+        self.right, self.bottom = self.left + across, self.top + down
         self.size = max(recording["tank_size"] * self.scale, _SMALLEST_TANK)
         fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
         self.font = ImageFont.truetype(fonts / "DejaVuSans.ttf", 22)
@@ -80,7 +84,7 @@ class _Painter:
         rows = 3 + 1.5 * (len(self.round["sides"]) + len(self.tanks))
         self.ground = Image.new("RGB", (self.width + _PANEL, max(self.height, round(rows * _ROW))), _PAPER)
         pen = ImageDraw.Draw(self.ground)
-        pen.rectangle((0, 0, self.width, self.height), GROUND)
+        pen.rectangle((self.left, self.top, self.right, self.bottom), GROUND)
         for x in range(_GRID, recording["width"], _GRID):
             pen.line([self._point(x, 0), self._point(x, recording["height"])], GROUND_LINES, 2)
         for y in range(_GRID, recording["height"], _GRID):
@@ -103,13 +107,14 @@ class _Painter:
             self._bullet(bullet, turn)
         self.pen.rectangle((0, self.height, picture.width, picture.height), _PAPER)
         self.pen.rectangle((self.width, 0, picture.width, picture.height), _PAPER)
-        self.pen.rectangle((0, 0, self.width - 1, self.height - 1), outline=_blend(INK, GROUND, 0.4), width=2)
+        walls = self.left, self.top, self.right - 1, self.bottom - 1
+        self.pen.rectangle(walls, outline=_blend(INK, GROUND, 0.4), width=2)
         self._labels(living, turn)
         self._scoreboard(turn)
         return picture
 
     def _point(self, x: float, y: float) -> Point:
-        return x * self.scale, self.height - y * self.scale
+        return self.left + x * self.scale, self.bottom - y * self.scale
 
     def _shape(self, centre: Point, heading: float, corners: list[Point]) -> list[Point]:
         """`corners` are in tank widths, to the right and ahead."""
@@ -172,7 +177,7 @@ class _Painter:
         centres = [self._point(tank["x"][turn], tank["y"][turn]) for tank in tanks]
         taken = [(x, y, self.size / 2, self.size / 2) for x, y in centres]
         for tank, (x, y) in zip(tanks, centres, strict=True):
-            name = self._fitted(tank["name"], self.font, self.width / 2)
+            name = self._fitted(tank["name"], self.font, _NARROWEST_STAGE - _MARGIN)
             wide, tall, gap = self.font.getlength(name) / 2 + 4, 13, 0.75 * self.size + 14
             middle = min(max(x, wide), self.width - wide)
             for level in (y - gap, y + gap):
@@ -223,8 +228,10 @@ class _Painter:
 
     @staticmethod
     def _fitted(name: str, font: Any, room: float) -> str:
-        """Drops the start, because it is the end of a folder's name that tells runs apart."""
-        name = " ".join(name.split())[-60:]
-        while len(name) > 2 and font.getlength(name) > room:
-            name = "…" + name[2:]
-        return name
+        """Drops the middle, because runs are told apart by a first folder or by the end of a name."""
+        fitted = name = " ".join(name.split())
+        for kept in range(min(len(name) // 2, 30), 0, -1):
+            if font.getlength(fitted) <= room:
+                break
+            fitted = f"{name[:kept]}…{name[-kept:]}"
+        return fitted

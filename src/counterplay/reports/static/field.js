@@ -66,18 +66,20 @@ class Field {
     Object.assign(this, { round, time, view, turn: Math.floor(time), width: canvas.clientWidth, height: canvas.clientHeight });
     const pixels = [this.width, this.height].map((length) => Math.round(length * devicePixelRatio));
     if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
-    this.scale = (view.zoom * this.width) / recording.width;
+    this.scale = this.width / view.width;
     this.size = Math.max(recording.tank_size * this.scale, 13); // Larger than life only where it would be a speck.
     this.fontSize = Math.max(12, Math.max(this.width, this.height) / 44);
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.lineCap = pen.lineJoin = "round";
-    pen.fillStyle = this.colours.ground;
-    pen.fillRect(0, 0, this.width + 1, this.height + 1);
-    pen.fillStyle = this.colours.lines;
-    for (let x = GRID; x < recording.width; x += GRID) pen.fillRect(this.point(x, 0)[0], 0, 1.5, this.height);
-    for (let y = GRID; y < recording.height; y += GRID) pen.fillRect(0, this.point(0, y)[1], this.width, 1.5);
     const walls = [...this.point(0, recording.height), recording.width * this.scale, recording.height * this.scale];
-    this.paint({ stroke: this.colours.ink, width: this.fontSize / 2, alpha: 0.7 }, () => pen.rect(...walls));
+    const [left, top, across, down] = walls;
+    pen.clearRect(0, 0, this.width + 1, this.height + 1);
+    pen.fillStyle = this.colours.ground;
+    pen.fillRect(...walls);
+    pen.fillStyle = this.colours.lines;
+    for (let x = GRID; x < recording.width; x += GRID) pen.fillRect(this.point(x, 0)[0], top, 1.5, down);
+    for (let y = GRID; y < recording.height; y += GRID) pen.fillRect(left, this.point(0, y)[1], across, 1.5);
+    this.paint({ stroke: this.colours.ink, width: Math.min(this.fontSize / 2, this.scale * 25), alpha: 0.7 }, () => pen.rect(...walls));
   }
 
   colourOf(tank) {
@@ -114,9 +116,9 @@ class Field {
     pen.save();
     pen.font = `700 ${this.fontSize * size}px system-ui, sans-serif`;
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineWidth: 3, strokeStyle: this.colours.ground, fillStyle: this.colours.ink });
-    const half = pen.measureText(words).width / 2 + 2, inside = clamp(x, half, this.width - half);
-    pen.strokeText(words, inside, y);
-    pen.fillText(words, inside, y);
+    const room = this.width - 4, half = Math.min(pen.measureText(words).width, room) / 2 + 2, inside = clamp(x, half, this.width - half);
+    pen.strokeText(words, inside, y, room);
+    pen.fillText(words, inside, y, room);
     pen.restore();
   }
 

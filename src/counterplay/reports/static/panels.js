@@ -3,9 +3,11 @@
 const DASHES = ["", "4 2.5", "1 2", "6 2 1 2", "2.5 2.5"]; // Teammates share a colour.
 const whole = (number) => Math.round(number).toLocaleString("en");
 const counted = (number, thing) => `${whole(number)} ${thing}${number === 1 ? "" : "s"}`;
+const tanksOf = (round, side) => round.tanks.filter((tank) => tank.side === side);
+const isMelee = (round) => round.sides.length > 2;
 
 function dashesOf(round, tank, scale = 1) {
-  const place = round.tanks.filter((other) => other.side === tank.side).indexOf(tank);
+  const place = tanksOf(round, tank.side).indexOf(tank);
   return DASHES[place % DASHES.length].replace(/[\d.]+/g, (length) => length * scale);
 }
 
@@ -14,7 +16,8 @@ function buildScoreboard(root, round, colours) {
   const sides = round.sides.map((side, number) => {
     const card = copy("side");
     card.style.setProperty("--colour", colours[number]);
-    Object.assign(card.querySelector(".name"), { textContent: side.name, title: side.name });
+    card.classList.toggle("single", tanksOf(round, number).length === 1);
+    card.querySelector(".name").textContent = side.name;
     return card;
   });
   const rows = round.tanks.map((tank) => {

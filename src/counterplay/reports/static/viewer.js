@@ -28,10 +28,12 @@ class Viewer {
     this.chart = this.find(".energy svg");
     this.truth = new Field(this.find(".truth canvas"), recording);
     this.belief = new Field(this.find(".belief canvas"), recording);
-    root.style.setProperty("--aspect", recording.width / recording.height);
+    root.style.setProperty("--aspect", aspectOf(recording));
     for (const round of recording.rounds) {
       round.last = round.tanks[0].x.length - 1;
       round.topEnergy = Math.max(...round.tanks.map((tank) => tank.energy.reduce((most, energy) => Math.max(most, energy))));
+      // The scoreboard gives such a tank one line, so the field must call it by that line's name.
+      for (const tank of round.tanks) if (isMelee(round) && tanksOf(round, tank.side).length === 1) tank.name = round.sides[tank.side].name;
       this.controls.round.add(new Option(`${round.title}: ${resultOf(round)}`));
     }
     this.controls.zoom.checked = !CALM && Math.max(recording.width, recording.height) > WIDE_FIELD * recording.tank_size;
@@ -56,6 +58,11 @@ class Viewer {
       if (event.buttons === 1) this.seek(Math.round(((event.clientX - left) / width) * this.round.last));
     };
     (root.matches(".alone") ? document : root).addEventListener("keydown", (event) => this.press(event));
+    // A control that was clicked must not keep the keys, or the next one would work it again.
+    const returnKeys = () => this.byPointer && root.focus({ preventScroll: true });
+    root.addEventListener("pointerdown", () => (this.byPointer = true));
+    root.addEventListener("change", returnKeys);
+    root.addEventListener("click", ({ target }) => target.closest("select") || returnKeys());
     new ResizeObserver(() => this.draw()).observe(this.truth.canvas);
   }
 
@@ -63,7 +70,9 @@ class Viewer {
     const { controls } = this, { key, target } = event, steps = event.shiftKey ? LONG_STEP : 1;
     // Many layouts type brackets with AltGr or Option, so Alt alone is no reason to ignore a key.
     const isShortcut = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && key.length > 1);
-    const isTheControls = target.matches("select") ? key === " " || key.length > 1 : key === " " && target.matches("button, [role=switch]");
+    // A menu keeps ↑, ↓ and Enter, and a button or switch reached with Tab keeps Space.
+    const isTheControls = key === " " && target.matches("button, [role=switch]");
+    this.byPointer = false;
     const pick = (select, change) => {
       if (!select.options[select.selectedIndex + change]) return;
       select.selectedIndex += change;
@@ -98,6 +107,7 @@ class Viewer {
     controls.beliefs.disabled = !round.beliefs.length;
     controls.beliefs.parentElement.title = round.beliefs.length ? "" : "No learner plays in this round.";
     controls.turn.max = round.last;
+    this.root.classList.toggle("melee", isMelee(round));
     this.panels = [buildScoreboard(this.root, round, colours), buildEnergyChart(this.chart, round, colours)];
     this.time = 0;
     this.arrange();
@@ -139,9 +149,10 @@ class Viewer {
 
   draw() {
     const { round, time, controls } = this, turn = Math.floor(time);
-    const view = controls.zoom.checked ? closeUp(this.recording, round, time) : WHOLE_FIELD;
+    const belief = this.believing ? round.beliefs[controls.observer.selectedIndex] : null;
+    const view = controls.zoom.checked ? closeUp(this.recording, round, time, belief) : wholeField(this.recording);
     this.truth.drawTruth(round, time, view);
-    if (this.believing) this.belief.drawBelief(round, time, view, round.beliefs[controls.observer.selectedIndex]);
+    if (belief) this.belief.drawBelief(round, time, view, belief);
     for (const show of this.panels) show(turn);
     controls.turn.value = turn;
     this.find(".clock").textContent = `Turn ${whole(turn)} of ${whole(round.turns)}`;
