@@ -1,9 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
-from counterplay import InputError, battle
+from counterplay import InputError, battle, in_turns
 
 
 def test_the_page_replays_the_round_that_the_command_scored(cli, open_page, tmp_path):
@@ -20,6 +21,15 @@ def test_the_page_replays_the_round_that_the_command_scored(cli, open_page, tmp_
     assert points == pytest.approx([side["score"] for side in scored["sides"]], abs=0.5)
     winner = next(side["name"] for side in scored["sides"] if side["win_rate"])
     assert page.get_by_role("status").inner_text() == f"{winner} wins"
+
+
+def test_sides_with_long_paths_are_told_apart(open_page, tmp_path):
+    paths = [f"experiments/a-sweep-of-the-learning-rate/{rate}/seed-1" for rate in ("high", "low")]
+    battle(*(replace(in_turns("Walls"), name=path) for path in paths), rounds=1, replay=tmp_path / "a.html")
+    page = open_page(tmp_path / "a.html")
+    page.wait_for_selector(".viewer:not([aria-busy])")
+    assert page.locator(".side h4 .name").all_inner_texts() == ["high/seed-1", "low/seed-1"]
+    assert page.title().startswith("high/seed-1 vs low/seed-1")
 
 
 def test_a_long_match_says_how_much_of_it_is_shown(cli, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from counterplay.reports.replay import check_replay_path, is_animation, write_replay
@@ -11,6 +12,7 @@ from counterplay.tanks.play.battle_log import BattleLog
 from counterplay.tanks.play.log_replay import record_log
 from counterplay.tanks.play.sides import Side, tank_names
 from counterplay.tanks.recording import MAX_ROUNDS, MAX_TURNS, record_match
+from counterplay.training.short_names import short_names
 
 if TYPE_CHECKING:
     from counterplay.robocode.contest import RealRound
@@ -27,7 +29,7 @@ class Replay:
 
     def record(self, sides: Sequence[Side], battle_rounds: int) -> None:
         """Plays those rounds in our engine."""
-        rounds = min(self.rounds, self._wanted * battle_rounds)
+        sides, rounds = _renamed(sides), min(self.rounds, self._wanted * battle_rounds)
         self._write(
             sides, record_match(sides, self.conditions, rounds, battle_rounds, self.seed, self._wanted), ""
         )
@@ -40,7 +42,7 @@ class Replay:
             self._taken[number] = played
             if len(self._taken) < self._wanted:
                 return
-        rounds = [self._taken[number] for number in range(self._wanted)]
+        sides, rounds = _renamed(sides), [self._taken[number] for number in range(self._wanted)]
         tanks_sides = [place for place, side in enumerate(sides) for _ in side.teams[0]]
         log = BattleLog.of_rounds(
             self.conditions, tank_names(sides), tanks_sides, [one.log for one in rounds]
@@ -58,3 +60,8 @@ class Replay:
             note=f"Scored rounds shown: {len(recording['rounds'])} of {self.rounds:,}. "
             f"A page holds the first {MAX_ROUNDS}, up to {MAX_TURNS:,} turns in all.",
         )
+
+
+def _renamed(sides: Sequence[Side]) -> list[Side]:
+    short = short_names(side.name for side in sides)
+    return [replace(side, name=short[side.name]) for side in sides]

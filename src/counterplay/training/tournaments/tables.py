@@ -1,13 +1,17 @@
 """A tournament's figures as tables, for the terminal and for its page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from counterplay.core.intervals import Estimate
+from counterplay.training.short_names import short_names
 from counterplay.training.tournaments.standings import Interval, Showing, Standing, TournamentResult
 
 Table = tuple[list[str], list[list[str]]]  # headings, and rows
 Cell = Callable[[Estimate], str]  # writes a percentage with its interval
+
+_UNBROKEN = "\N{NO-BREAK SPACE}:\N{NO-BREAK SPACE}"
 
 
 def standings_table(result: TournamentResult, cell: Cell) -> Table:
@@ -23,7 +27,7 @@ def standings_table(result: TournamentResult, cell: Cell) -> Table:
     return ["Side", "APS", *figures], rows
 
 
-def pairings_table(result: TournamentResult, standing: Standing, cell: Cell) -> Table:
+def pairings_table(result: TournamentResult, standing: Standing, cell: Cell, joint: str = " : ") -> Table:
     """After the score share, each cell holds the side's figure and then its opponent's."""
     figures = _figures(result)
     rows = [
@@ -31,7 +35,7 @@ def pairings_table(result: TournamentResult, standing: Standing, cell: Cell) -> 
             pairing.opponent,
             cell(_estimate(pairing.score_share, pairing.interval, 100)),
             *(
-                f"{figure(pairing, pairing.rounds)} : {figure(pairing.opposing, pairing.rounds)}"
+                figure(pairing, pairing.rounds) + joint + figure(pairing.opposing, pairing.rounds)
                 for figure in figures.values()
             ),
         ]
@@ -43,8 +47,15 @@ def pairings_table(result: TournamentResult, standing: Standing, cell: Cell) -> 
 def write_tournament_page(path: Path, result: TournamentResult) -> None:
     from counterplay.reports import page  # Most tournaments need no page.
 
+    short = short_names(
+        name for one in result.standings for name in (one.name, *(met.opponent for met in one.pairings))
+    )
+    result = replace(result, standings=[_renamed(standing, short) for standing in result.standings])
+    paths = sorted([name, given] for given, name in short.items() if name != given)
     pairings = [
-        page.details(standing.name, page.table(*pairings_table(result, standing, page.with_interval)))
+        page.details(
+            standing.name, page.table(*pairings_table(result, standing, page.with_interval, _UNBROKEN))
+        )
         for standing in result.standings
     ]
     page.write_page(
@@ -63,8 +74,14 @@ def write_tournament_page(path: Path, result: TournamentResult) -> None:
             page.note("Hardest opponent first. Of two figures, the side's comes before its opponent's."),
             *pairings,
         ),
+        page.details("Full names", page.table(["Side", "Entered as"], paths, labels=2)) if paths else "",
         subtitle=result.summary,
     )
+
+
+def _renamed(standing: Standing, names: dict[str, str]) -> Standing:
+    pairings = [replace(pairing, opponent=names[pairing.opponent]) for pairing in standing.pairings]
+    return replace(standing, name=names[standing.name], pairings=pairings)
 
 
 def _figures(result: TournamentResult) -> dict[str, Callable[[Showing, int], str]]:
