@@ -4,7 +4,7 @@ import pytest
 
 from counterplay import evaluate, train
 from counterplay.core.intervals import Estimate
-from counterplay.training import adapting
+from counterplay.training import adapting, report
 from counterplay.training.report import write_report
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -41,6 +41,24 @@ def test_the_report_has_curves_the_table_and_both_replays(evaluation, open_page)
     assert after.locator(".tank .name").last.inner_text() == "Tracker 2"
     assert [one.get_by_label("Turn", exact=True).input_value() for one in (before, after)] == ["0", "2"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_curves_start_at_the_untrained_score_on_a_log_axis(evaluation, open_page, check_legible, monkeypatch):
+    drawn, draw = {}, report.curve_panels
+    monkeypatch.setattr(
+        report,
+        "curve_panels",
+        lambda panels, *rest, **how: drawn.update(panels) or draw(panels, *rest, **how),
+    )
+    page = open_page(write_report(evaluation.run, evaluation))
+    [untrained] = [
+        one.results["untrained"].sides[0] for one in evaluation.matchups if one.opponent == "Walls"
+    ]
+    share, won, _ = drawn["Against Walls"]
+    assert list(share.x) == [0, 4]
+    assert (share.mean[0], won.mean[0]) == pytest.approx((untrained.score_share, untrained.win_rate))
+    assert page.locator(".plot text", has_text="(log scale)").count() == 3
+    check_legible(page)
 
 
 def test_adaptation_and_task_weights_are_plotted_when_there_are_any(evaluation, monkeypatch):

@@ -76,15 +76,17 @@ def curve_panels(
     y_range: tuple[float, float] | None = None,
 ) -> Markup:
     """A small plot under each title, and one legend. A name looks the same in every panel."""
-    looks = choose_looks([curve for curves in panels.values() for curve in curves])
-    plots = []
+    every_curve = [curve for curves in panels.values() for curve in curves]
+    looks, plots = choose_looks(every_curve), []
     for title, curves in panels.items():
         with styled_figure(NARROW, 2.7) as figure:
             # Fixed margins line the panels up, and halve the time.
             figure.set_layout_engine("none")
             axes = figure.add_axes((0.19, 0.18, 0.76, 0.78))
             axes.set(xlabel=x_label, ylabel=y_label)
-            draw_curves(axes, curves, looks, percent=percent, log_x=log_x)
+            draw_curves(axes, curves, looks, percent=percent)
+            if log_x:
+                _use_log_scale(axes, every_curve)
             axes.set_ylim(y_range)
             plots.append(inline_figure(figure, title))
     return Markup('<div class="panels">{}{}</div>').format(legend(looks), grid(*plots))
@@ -126,9 +128,9 @@ def draw_curves(
         axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if log_x:
         _use_log_scale(axes, curves)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def _frame_curves(axes: Axes, curves: Sequence[Curve]) -> None:
@@ -147,6 +149,7 @@ def _use_log_scale(axes: Axes, curves: Sequence[Curve]) -> None:
     axes.set_xlim(0.9 * min(places, default=0), 1.15 * max([first, *places]))
     if axes.get_xlim()[1] < 50 * decade:  # Powers of ten alone would leave it almost bare.
         axes.xaxis.set_major_locator(FixedLocator(decade * np.array([0, 1, 2, 5, 10, 20])))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_xlabel(f"{axes.get_xlabel()} (log scale)")
 
 

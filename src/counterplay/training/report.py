@@ -18,11 +18,14 @@ from counterplay.training.history import History
 from counterplay.training.opponents import opposing_team
 from counterplay.training.run import Run
 from counterplay.training.settings import SELF
+from counterplay.training.short_names import short_names
 
 MAX_PANELS = 30
 REPLAY_OPPONENTS, REPLAY_TURNS = 12, 3000
 
 _STRONG, _SEEN, _UNSEEN = "Strong opponents", "Seen in training", "Never seen in training"
+
+Names = Mapping[str, str]  # Opponents' short names.
 
 
 def write_report(run: Run, evaluation: Evaluation) -> Path:
@@ -30,16 +33,18 @@ def write_report(run: Run, evaluation: Evaluation) -> Path:
     settings = run.settings
     game = f"{settings.team_size}v{settings.team_size}, {settings.rules} rules, {settings.field}"
     chosen = [[name, _plain(value)] for name, value in settings.model_dump().items()]
+    history = History(run.updates(), run.rounds)
+    short = short_names([*history.opponents, *(matchup.opponent for matchup in evaluation.matchups)])
     return page.write_page(
         run.path / "report.html",
         run.path.resolve().name,
         _headlines(run, evaluation),
-        _evaluation(evaluation),
-        _learning(run, evaluation),
-        _adaptation(evaluation.adaptation) if evaluation.adaptation else "",
-        _replays("Before training", "Untrained", untrained_policy(run), evaluation),
-        _replays("After training", "Trained", run.policy, evaluation),
-        page.details("Settings", page.table(["Setting", "Value"], chosen)),
+        _evaluation(evaluation, short),
+        _learning(history, evaluation, short),
+        _adaptation(evaluation.adaptation, short) if evaluation.adaptation else "",
+        _replays("Before training", "Untrained", untrained_policy(run), evaluation, short),
+        _replays("After training", "Trained", run.policy, evaluation, short),
+        page.details("Settings", page.table(["Setting", "Value"], chosen, labels=2)),
         subtitle=f"{settings.method}, {game}, seed {settings.seed}",
     )
 
@@ -55,9 +60,9 @@ def _groups(evaluation: Evaluation) -> dict[str, list[Matchup]]:
     return {heading: matchups for heading, matchups in groups.items() if matchups}
 
 
-def _label(matchup: Matchup) -> str:
+def _label(matchup: Matchup, short: Names) -> str:
     notes = ["unseen"] * (not matchup.seen) + ["real game, classic rules"] * matchup.in_real_game
-    return f"{matchup.opponent} ({'; '.join(notes)})" if notes else matchup.opponent
+    return short[matchup.opponent] + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def _headlines(run: Run, evaluation: Evaluation) -> str:
@@ -74,9 +79,8 @@ def _headlines(run: Run, evaluation: Evaluation) -> str:
     return page.facts(facts | {"Rounds won after training": f"{won:.1%}"})
 
 
-def _learning(run: Run, evaluation: Evaluation) -> str:
-    history = History(run.updates(), run.rounds)
-    blocks: list[str] = []
+def _learning(history: History, evaluation: Evaluation, short: Names) -> str:
+    run, blocks = evaluation.run, list[str]()
     if gains := history.gain_curves():
         blocks += [
             page.paragraph(
@@ -88,6 +92,10 @@ def _learning(run: Run, evaluation: Evaluation) -> str:
         ]
     if not (names := list(history.opponents)):
         return page.section("Learning", *blocks or [page.paragraph("This run has made no update yet.")])
+    if not run.settings.start_from:
+        met = {one.opponent: one.results["untrained"].sides for one in evaluation.matchups}
+        met.pop(SELF, None)  # The evaluation's is the trained team, which training did not meet at first.
+        history.start_at({name: (own.score, other.score, own.win_rate) for name, (own, other) in met.items()})
     scripted = {
         matchup.opponent: matchup.results["scripted"].sides[0]
         for matchup in evaluation.matchups
@@ -95,17 +103,24 @@ def _learning(run: Run, evaluation: Evaluation) -> str:
     }
     panels = {"All opponents": history.learning_curves(None)} if len(names) > 1 else {}
     for name in names[:MAX_PANELS]:
-        curves = panels[f"Against {name}"] = history.learning_curves(name)
+        curves = panels[f"Against {short[name]}"] = history.learning_curves(name)
         if name in scripted:
             ends, level = [0, run.rounds], [scripted[name].score_share] * 2
             curves.append(Curve("a scripted team's score share", ends, level, reference=True))
     blocks += [
-        page.paragraph("The rounds played in training. Score share is the team's part of all points scored."),
-        curve_panels(panels, "rounds of training", "", percent=True, y_range=_share_range(panels)),
+        page.paragraph(
+            "The rounds played in training, from the team as it started. "
+            "Score share is the team's part of all points scored."
+        ),
+        curve_panels(
+            panels, "rounds of training", "", percent=True, log_x=True, y_range=_share_range(panels)
+        ),
         _omission(len(names)),
     ]
-    if curves := history.weight_curves()[:MAX_PANELS]:
-        plot = curve_panels({"Share of the weight": curves}, "rounds of training", "", percent=True)
+    if curves := [one._replace(name=short[one.name]) for one in history.weight_curves()[:MAX_PANELS]]:
+        plot = curve_panels(
+            {"Share of the weight": curves}, "rounds of training", "", percent=True, log_x=True
+        )
         blocks += [page.subheading("The weight that training gave each opponent"), plot]
     return page.section("Learning", *blocks)
 
@@ -123,7 +138,7 @@ def _omission(opponents: int) -> str:
     return page.note(f"The first {MAX_PANELS} of {opponents:,} opponents are plotted.")
 
 
-def _evaluation(evaluation: Evaluation) -> str:
+def _evaluation(evaluation: Evaluation, short: Names) -> str:
     def cell(result: BattleResult, measure: str, form: str = ".1%") -> str:
         return page.with_interval(result.estimate(0, measure), form)
 
@@ -134,7 +149,7 @@ def _evaluation(evaluation: Evaluation) -> str:
             trained = matchup.results["trained"]
             share, *yardsticks = (cell(result, "score_share") for result in matchup.results.values())
             others = cell(trained, "win_rate"), cell(trained, "bullet_damage", ".0f"), f"{matchup.rounds:,}"
-            name = _label(matchup) if matchup.strong else matchup.opponent
+            name = _label(matchup, short) if matchup.strong else short[matchup.opponent]
             rows.append([name, page.strong(share), *yardsticks, *others])
     shares = (f"Score share, {policy}" for policy in evaluation.policies)
     return page.section(
@@ -147,12 +162,12 @@ def _evaluation(evaluation: Evaluation) -> str:
     )
 
 
-def _adaptation(adaptation: adapting.Adaptation) -> str:
+def _adaptation(adaptation: adapting.Adaptation, short: Names) -> str:
     def plots(curves: Sequence[adapting.Curve], title: str) -> str:
         panels: dict[str, list[Curve]] = {}
         for curve in curves:
             line = Curve.of_estimates(curve.learner, adaptation.rounds, curve.score_share)
-            panels.setdefault(title.format(curve.opponent), []).append(line)
+            panels.setdefault(title.format(short.get(curve.opponent, curve.opponent)), []).append(line)
         shown = dict(list(panels.items())[:MAX_PANELS])
         return curve_panels(
             shown, "rounds of adaptation", "score share", percent=True, y_range=_share_range(shown)
@@ -172,14 +187,16 @@ def _adaptation(adaptation: adapting.Adaptation) -> str:
     )
 
 
-def _replays(title: str, team_name: str, policy: Driver, evaluation: Evaluation) -> str:
+def _replays(title: str, team_name: str, policy: Driver, evaluation: Evaluation, short: Names) -> str:
     size, conditions = evaluation.run.settings.team_size, evaluation.run.settings.conditions
     own, rounds = Side(f"{team_name} team", [[policy] * size]), []
     for matchup in [one for one in evaluation.matchups if not one.in_real_game][:REPLAY_OPPONENTS]:
         name = matchup.opponent
         team = [evaluation.run.policy] * size if name == SELF else opposing_team(name, size)
-        recording = record_match([own, Side(name, [team])], conditions, rounds=1, max_turns=REPLAY_TURNS)
-        rounds.append(recording["rounds"][0] | {"title": f"Against {_label(matchup)}"})
+        recording = record_match(
+            [own, Side(short[name], [team])], conditions, rounds=1, max_turns=REPLAY_TURNS
+        )
+        rounds.append(recording["rounds"][0] | {"title": f"Against {_label(matchup, short)}"})
     if not rounds:
         return ""
     note = (
