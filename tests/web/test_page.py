@@ -185,7 +185,7 @@ def test_while_a_machine_compiles_the_page_says_so_and_saves_up_nothing(open_pag
     page.keyboard.press("1")
     for seconds in (6, 12):  # Longer than it would wait for a silent server.
         page.clock.fast_forward(6000)
-        expect(page.locator("#compiling p").first).to_have_text(f"Compiling {seconds} s")
+        expect(page.locator("#compiling p").first).to_have_text(f"Loading {seconds} s")
     expect(page.get_by_role("progressbar")).to_be_visible()
     hole(page, 1).click(force=True)
     assert "Chance" not in page.inner_text("#scores")
