@@ -18,6 +18,7 @@ FAR = "downloads/a-folder-of-robots/"
         {f"{FAR}me.mega.Ant_1.2b.jar": "Ant", f"{FAR}many.jar:me.Bee": "many.jar:me.Bee"},
         {f"{FAR}me.Ant_1.jar": "me.Ant 1", f"{FAR}me.Ant_2.jar": "Ant 2", f"{FAR}you.Ant_1.jar": "you.Ant 1"},
         {f"{FAR}me.Walls_1.jar": "Walls 1", "Walls": "Walls"},
+        {f"{FAR}me.ant_v6.jar": "ant", f"{FAR}me.my_bots.Bee_1.jar": "me.my_bots.Bee_1.jar"},
         {f"{FAR}a/me.Ant_1.jar": "a/me.Ant_1.jar", f"{FAR}b/me.Ant_1.jar": "b/me.Ant_1.jar"},
         {f"{FAR}a": f"{FAR}a", f"./{FAR}a": f"./{FAR}a"},
     ],

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 _LONGEST_LEFT_ALONE = 24
 _JOINTS = re.compile(r"([,+]| then )")  # Between a team's members, and a side's teams.
-_PACKAGED_ROBOT = re.compile(r"([^_]+)\.([A-Z][^_.]*)_(.+)\.jar")  # package.Robot_version.jar
+_PACKAGED_ROBOT = re.compile(r"([^_]+)\.([^_.]+)_([^_]+)\.jar")  # package.Robot_version.jar
 
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
