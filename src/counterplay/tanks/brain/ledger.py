@@ -30,6 +30,7 @@ from counterplay.tanks.engine.rules import (
     TOP_SPEED,
     bullet_damage,
     clamp,
+    hit_refund,
     wall_damage,
 )
 from counterplay.tanks.engine.state import Event, Tank
@@ -151,7 +152,7 @@ def _account_for(picture: Picture, tank: Tank, event: Event) -> None:
         dealt = event.kind == state.BULLET_HIT
         shooter = picture.tracks[tank.number if dealt else int(event.other)]
         victim = picture.tracks[int(event.other) if dealt else tank.number]
-        shooter.energy_changes[now] += 3.0 * event.power
+        shooter.energy_changes[now] += hit_refund(event.power)
         victim.energy_changes[now] -= bullet_damage(event.power)
         victim.hit_at = tank.time
 

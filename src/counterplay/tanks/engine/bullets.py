@@ -199,7 +199,7 @@ def _strike(battle: Battle, bullet: Bullet, victim: Tank) -> None:
             score.bullet_kill += rules.BULLET_KILL_SHARE * team_tally(battle, owner, victim)
     if victim.energy == 0:
         kill(battle, victim)
-    change_energy(owner, 3.0 * bullet.power)
+    change_energy(owner, rules.hit_refund(bullet.power))
     felt = add_event(victim, state.HIT_BY_BULLET, owner.number)
     felt.bearing = relative_angle(bullet.heading + PI - victim.heading)
     felt.heading, felt.power = bullet.heading, bullet.power

@@ -71,6 +71,12 @@ def bullet_damage(power: float) -> float:
 
 
 @inlined
+def hit_refund(power: float) -> float:
+    """The energy that a bullet which hits gives back to its owner."""
+    return 3.0 * power
+
+
+@inlined
 def wall_damage(velocity: float) -> float:
     return max(abs(velocity) / 2.0 - 1.0, 0.0)
 

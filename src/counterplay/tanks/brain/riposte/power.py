@@ -24,6 +24,7 @@ from counterplay.tanks.engine.rules import (
     SURVIVAL_POINTS,
     bullet_damage,
     clamp,
+    hit_refund,
 )
 from counterplay.tanks.engine.state import Tank
 
@@ -66,6 +67,11 @@ def _energy_at(level: int) -> float:
 
 
 @inlined
+def _hit_chance(skill: float, distance: float, power: float) -> float:
+    return min(skill * usual_chance(distance, power), _SURE_HIT)
+
+
+@inlined
 def _enough_to_kill(energy: float) -> float:
     return max((energy + 1e-3) / 4.0 if energy < 4.0 else (energy + 2.001) / 6.0, MIN_POWER)
 
@@ -83,14 +89,14 @@ def _value(attrition: Attrition, own: float, enemy: float) -> float:
 def _after_hitting(attrition: Attrition, own: float, enemy: float, power: float) -> float:
     points = min(bullet_damage(power), enemy) * (1.0 + attrition.share * BULLET_KILL_SHARE)
     return (1.0 - attrition.share) * points + _value(
-        attrition, own + 3.0 * power, enemy - bullet_damage(power)
+        attrition, own + hit_refund(power), enemy - bullet_damage(power)
     )
 
 
 @inlined
 def _after_being_hit(attrition: Attrition, own: float, enemy: float, power: float) -> float:
     points = min(bullet_damage(power), own)
-    return _value(attrition, own - bullet_damage(power), enemy + 3.0 * power) - attrition.share * points
+    return _value(attrition, own - bullet_damage(power), enemy + hit_refund(power)) - attrition.share * points
 
 
 @kernel
@@ -123,7 +129,7 @@ def reckon(attrition: Attrition, scout: Scout, tank: Tank) -> None:
     if attrition.share == 0:
         attrition.share = _FIRST_SHARE
     for choice in range(_CHOICES):
-        attrition.chances[choice] = min(own_skill * usual_chance(_USUAL_RANGE, _POWERS[choice]), _SURE_HIT)
+        attrition.chances[choice] = _hit_chance(own_skill, _USUAL_RANGE, _POWERS[choice])
         attrition.rates[choice] = 1.0 / reload_turns(_POWERS[choice], scout.picture.cooling_rate)
     for _ in range(4 if tank.time < 30 else 1):
         _improve_row(attrition, enemy_skill, scout.picture.cooling_rate)
@@ -148,7 +154,7 @@ def _improve_row(attrition: Attrition, enemy_skill: float, cooling_rate: float) 
         # Each way out of this state has a rate. Spending is a drift, which moves one level at a time.
         fires = 1.0 / reload_turns(power, cooling_rate)
         spends = fires * power / (enemy - _energy_at(j - 1))
-        hits = fires * min(enemy_skill * usual_chance(_USUAL_RANGE, power), _SURE_HIT)
+        hits = fires * _hit_chance(enemy_skill, _USUAL_RANGE, power)
         theirs = spends * values[i, j - 1] + hits * _after_being_hit(attrition, own, enemy, power)
         best = -math.inf
         for choice in range(_CHOICES):
@@ -185,7 +191,7 @@ def choose_power(attrition: Attrition, scout: Scout, tank: Tank, fixed: float) -
     now, best, highest = _value(attrition, own, enemy), MIN_POWER, -math.inf
     for choice in range(_CHOICES):
         power = clamp(_POWERS[choice], least, most)
-        chance = min(skill * usual_chance(distance, power), _SURE_HIT)
+        chance = _hit_chance(skill, distance, power)
         then = (1.0 - chance) * _value(attrition, own - power, enemy)
         then += chance * _after_hitting(attrition, own - power, enemy, power)
         if (then - now) * attrition.rates[choice] > highest:
