@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from counterplay.bandits import LinUCB, SquareCB, from_bytes
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.ledger import follow, settle
 from counterplay.bandits.linear import learners, places, ridge
 from counterplay.core.compiling import entry
 from counterplay.core.errors import InputError
+from counterplay.core.jit.memory import array_at
 
 both = pytest.mark.parametrize("kind", [LinUCB, SquareCB])
 

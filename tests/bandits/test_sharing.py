@@ -21,7 +21,7 @@ import pytest
 
 from counterplay import bandits
 from counterplay.bandits import Exp3, journal, open_shared, sharing
-from counterplay.core.compiling import cache_root
+from counterplay.core.caching import cache_root
 from counterplay.core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork")

@@ -1,12 +1,14 @@
 import os
 import signal
 import threading
+from contextlib import nullcontext
 
 import numba
 import pytest
-from numba.core.compiler_lock import global_compiler_lock
 
+from counterplay.core import waiting
 from counterplay.core.compiling import callback, entry
+from counterplay.core.jit.roots import compiler_lock
 
 
 def double(value):
@@ -54,13 +56,8 @@ def test_each_signature_has_its_own_code(cache):
 
 
 def test_numbas_own_cache_folder_is_never_touched(cache, monkeypatch):
-    seen, compile_plainly = [], numba.core.compiler.compile_extra
-
-    def spy(*arguments, **options):
-        seen.append(numba.config.CACHE_DIR)
-        return compile_plainly(*arguments, **options)
-
-    monkeypatch.setattr(numba.core.compiler, "compile_extra", spy)
+    seen = []
+    monkeypatch.setattr(waiting, "_notice", lambda: nullcontext(seen.append(numba.config.CACHE_DIR)))
     before = numba.config.CACHE_DIR
     compiled = [callback(double, numba.int64(numba.int64), __name__) for _ in range(2)]
     assert [(one.ctypes(4), one.cache_hits) for one in compiled] == [(8, 0), (8, 1)]
@@ -72,7 +69,7 @@ def test_a_child_forked_while_another_thread_compiles_can_compile(cache):
     holding = threading.Event()
 
     def hold():
-        with global_compiler_lock:
+        with compiler_lock:
             holding.set()
             threading.Event().wait(0.2)
 

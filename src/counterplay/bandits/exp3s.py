@@ -23,8 +23,8 @@ SEGMENTS, COMMON, LAST_SHARE = range(3)
 @kernel
 def refresh(state: State) -> None:
     head = state.head
-    hardness = state.work[SEGMENTS] * np.log(float(head.count) * head.plan) + np.e
-    gamma = min(1.0, np.sqrt(head.count * hardness / ((np.e - 1) * head.plan)))
+    hardness = state.work[SEGMENTS] * np.log(float(head.count) * head.plan) + math.e
+    gamma = min(1.0, np.sqrt(head.count * hardness / ((math.e - 1) * head.plan)))
     head.rate, head.exploration = gamma / head.count, min(gamma, weights.MOST_EXPLORATION)
     most = 0.0
     for slot in range(head.count):
@@ -60,10 +60,10 @@ def learn(state: State, plays: float, reward: float) -> None:
     # The exponent passes 1 only at short horizons, or if arms were removed since the decision.
     growth = np.expm1(min(1.0, head.rate * reward / head.probability)) if reward else 0.0
     if head.awake_count:
-        _learn_among_awake(state, plays * np.e / head.plan, growth)
+        _learn_among_awake(state, plays * math.e / head.plan, growth)
         return
     if plays:
-        work[LAST_SHARE] = np.e / head.plan * _total(state) / head.count
+        work[LAST_SHARE] = math.e / head.plan * _total(state) / head.count
         work[COMMON] += work[LAST_SHARE]
     if reward:
         own = state.table[head.slot, OWN]

@@ -5,7 +5,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from counterplay.bandits import vectors, weights
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arm, Arms, as_name, as_rows, check_pairing, read_each, scale_reward
 from counterplay.bandits.memory import Layout
@@ -13,6 +12,7 @@ from counterplay.bandits.scratch import CHANCES, chances_of, place_of_chosen, ro
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import kernel
 from counterplay.core.errors import InputError
+from counterplay.core.jit.memory import array_at
 
 LAYERS = 2
 # Columns of the table, one for each layer: the loss of the arm's half there, and a number for that half.

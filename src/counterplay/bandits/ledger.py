@@ -6,11 +6,11 @@ A decision carries all that its answer needs. The learner keeps one bit for each
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.rounds import CHOOSE, CREDIT, FOLLOW, perform
 from counterplay.bandits.seals import make_seal, summarise
 from counterplay.bandits.state import Head, State, arrays_of, head_at
 from counterplay.core.compiling import entry, inlined
+from counterplay.core.jit.memory import array_at
 
 # A decision as compiled code knows it: `awake_count`, slot, probability, number and seal.
 Ticket = tuple[int, int, float, int, int]

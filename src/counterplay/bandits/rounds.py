@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at, call, compile_routine
+from counterplay.bandits.addresses import compile_routine
 from counterplay.bandits.state import (
     ANSWERED,
     EARNED,
@@ -22,6 +22,7 @@ from counterplay.bandits.state import (
 )
 from counterplay.bandits.weights import WEIGH_THEN_DRAW
 from counterplay.core.compiling import entry, inlined, kernel
+from counterplay.core.jit.memory import array_at, run_at
 
 CHOOSE, FOLLOW, CREDIT, WEIGH, REFRESH = range(5)
 # An epoch lasts this fraction of the rounds so far, so O(K) retuning costs O(K log T) in all.
@@ -65,7 +66,7 @@ def compile_rules(rules: Rules) -> Any:
 
 @inlined
 def perform(address: int, operation: int) -> None:
-    call(head_at(address).routine, address, operation)
+    run_at(head_at(address).routine, address, operation)
 
 
 @entry

@@ -5,15 +5,14 @@ saved. Every learner has the row of chances, and its `Layout` says how many it h
 """
 
 import numpy as np
-from numba.extending import register_jitable
 
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.state import Head, State
-from counterplay.core.compiling import KERNEL_OPTIONS, inlined, kernel
+from counterplay.core.compiling import inlined, kernel, kernel_with
+from counterplay.core.jit.memory import array_at
 
 CHANCES = 0
 # An `inlined` kernel that may return an array. These own no memory, so their reference counts compile away.
-viewing = register_jitable(**KERNEL_OPTIONS | {"_nrt": True}, forceinline=True)
+viewing = kernel_with(allocates=True, forceinline=True)
 
 
 @inlined

@@ -8,7 +8,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from counterplay.bandits import vectors, weights
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import Arm, Arms, as_name, as_names, refuse_table
 from counterplay.bandits.exp3 import EPOCH_COST
@@ -17,6 +16,7 @@ from counterplay.bandits.scratch import chances_of, read_column, row_address, ro
 from counterplay.bandits.state import Rules, State
 from counterplay.core.compiling import inlined, kernel
 from counterplay.core.errors import InputError
+from counterplay.core.jit.memory import array_at
 from counterplay.core.whole_numbers import as_whole
 
 MAX_NEIGHBOURS = 26

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.jit.memory import array_at
 from counterplay.core.records import Record, UInt64
 
 

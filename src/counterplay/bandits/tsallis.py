@@ -24,7 +24,7 @@ def _moments(losses: np.ndarray, least: float, offset: float, root: float) -> tu
     return total, slope
 
 
-@vectors.in_order
+@vectors.fused
 def _ratio(loss: float, least: float, offset: float, root: float) -> float:
     return root / (loss - least + offset)
 

@@ -6,88 +6,72 @@ named after the sources of every module of ours that the kernel's module imports
 
 import functools
 import hashlib
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
-from numba import types
-from numba.core.ccallback import CFunc
-from numba.extending import lower_builtin, register_jitable, type_callable
 
-from counterplay.core.caching import DiskCache
+from counterplay.core.caching import cache_root
+from counterplay.core.jit import kernels, roots
+from counterplay.core.jit.kernels import keep_out_of_line as keep_out_of_line
+from counterplay.core.jit.pipeline import all_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Procedure = TypeVar("Procedure", bound=Callable[..., None])
 
-KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _SOURCES = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (counterplay[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_NO_PART_IN_CODE = ("counterplay.core.caching", "counterplay.core.waiting")
 
 
 def kernel(function: Function) -> Function:
     """For code called from compiled code. It may not allocate, and so pays for no reference counts."""
-    # Left unsaid, `forceinline` would be taken over from the first caller.
-    return register_jitable(**KERNEL_OPTIONS, forceinline=False)(function)
+    return kernel_with()(function)
 
 
 def inlined(function: Function) -> Function:
     """A `kernel` that is merged into each caller."""
-    return register_jitable(**KERNEL_OPTIONS, forceinline=True)(function)
+    return kernel_with(forceinline=True)(function)
 
 
-def keep_out_of_line() -> None:
-    """Keeps the kernel that calls this from being merged into its callers. For the rare paths of hot loops.
+def kernel_with(allocates: bool = False, body: Any = None, **options: Any) -> Callable[[Function], Function]:
+    """`kernel` with options of Numba's. A `body` is compiled in place of the function that Python runs."""
 
-    LLVM prepares a merged kernel's constants before the loop starts, even if the loop never gets to it.
-    """
+    def register(function: Function) -> Function:
+        kernels.register(function, all_options(allocates, options), body)
+        return function
 
-
-@type_callable(keep_out_of_line)
-def _type_keep_out_of_line(_: Any) -> Any:
-    return lambda: types.none
+    return register
 
 
-@lower_builtin(keep_out_of_line)
-def _mark_caller(context: Any, builder: Any, *_: Any) -> Any:
-    builder.function.attributes.add("noinline")
-    return context.get_dummy_value()
-
-
-def shared(function: Function) -> Function:
-    """A large `kernel` that several entries call. It is cached on disk too, so only the first compiles it."""
-    return cached(function, **KERNEL_OPTIONS, forceinline=False)
+def shared(function: Procedure) -> Procedure:
+    """A large `kernel` that returns nothing. It is compiled and cached alone, and only once it is reached."""
+    kernels.register_shared(function, cached(function, allocates=False, no_cpython_wrapper=True))
+    return function
 
 
 def entry(function: Function) -> Function:
     """For compiled code called from Python: cached on disk, and run without the GIL."""
-    return cached(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return cached(function, nogil=True)
 
 
-def cached(function: Callable[..., Any], **options: Any) -> Any:
+def cached(function: Callable[..., Any], allocates: bool = True, **options: Any) -> Any:
     """`numba.njit`, cached until the function's module or anything that it imports changes."""
-    compiled = numba.njit(function, **options)
-    compiled._cache = _cache_of(function, function.__module__)
-    return compiled
+    return roots.dispatcher(function, _folder(function, function.__module__), all_options(allocates, options))
 
 
-def callback(function: Callable[..., Any], signature: Any, cached_with: str | None, **options: Any) -> Any:
+def callback(
+    function: Callable[..., Any], signature: Any, cached_with: str | None, allocates: bool = True
+) -> Any:
     """`numba.cfunc`, cached until the module `cached_with` or anything that it imports changes."""
-    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, options)
-    if cached_with:
-        compiled._cache = _cache_of(function, cached_with)
-    compiled.compile()
-    return compiled
+    folder = _folder(function, cached_with) if cached_with else None
+    return roots.c_function(function, signature, folder, all_options(allocates, {}))
 
 
-def _cache_of(function: Callable[..., Any], module: str) -> DiskCache:
-    return DiskCache(function, cache_root() / "kernels" / source_digest(module) / function.__module__)
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("COUNTERPLAY_CACHE") or platformdirs.user_cache_dir("counterplay"))
+def _folder(function: Callable[..., Any], module: str) -> Path:
+    return cache_root() / "kernels" / source_digest(module) / function.__module__
 
 
 @functools.cache
@@ -95,7 +79,7 @@ def source_digest(module: str) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     reached = [module]
     for name in reached:
-        if name == DiskCache.__module__:  # It has no part in what is compiled.
+        if name in _NO_PART_IN_CODE:
             continue
         source = _source_of(name)
         digest.update(source.encode())

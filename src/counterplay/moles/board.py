@@ -7,9 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at, compile_routine
+from counterplay.bandits.addresses import compile_routine
 from counterplay.bandits.checks import as_seed
 from counterplay.core.compiling import inlined
+from counterplay.core.jit.memory import array_at
 from counterplay.core.records import Record, UInt64
 from counterplay.core.streams import stream_seeds
 from counterplay.moles.setup import Setup

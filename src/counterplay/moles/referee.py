@@ -3,10 +3,10 @@
 import numpy as np
 
 from counterplay.bandits import state
-from counterplay.bandits.addresses import array_at, call
 from counterplay.bandits.rounds import CHOOSE, CREDIT, WEIGH, perform
 from counterplay.bandits.scratch import CHANCES, row_address
 from counterplay.core.compiling import entry, inlined, kernel
+from counterplay.core.jit.memory import array_at, run_at
 from counterplay.core.records import Record
 from counterplay.moles import board
 
@@ -33,7 +33,7 @@ def play(address: int, rounds: int, given_strike: int, weighs: bool) -> int:
     for _ in range(rounds):
         if score.player_at:
             _brief_player(score.player_at, head, chances, weighs)
-        call(head.routine, score.board_at, 0)
+        run_at(head.routine, score.board_at, 0)
         strike, reward = given_strike, 0.0
         if score.player_at:
             perform(score.player_at, CHOOSE)

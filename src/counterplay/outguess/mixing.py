@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 from counterplay.bandits.vectors import summing
-from counterplay.core.compiling import KERNEL_OPTIONS, cached, kernel
+from counterplay.core.compiling import cached, kernel
 from counterplay.outguess.game import TIE, Game, Reply
 from counterplay.outguess.predictors import (
     ME,
@@ -112,7 +112,7 @@ def unnamed(record: Any) -> Any:
 @functools.cache
 def compile_learn(parts: Any) -> Callable[..., None]:
     """`learn` for parts of this Numba type. Unlike an `entry`, it spends no time on checking each array."""
-    compiled = cached(learn, nogil=True, **KERNEL_OPTIONS)
+    compiled = cached(learn, nogil=True, allocates=False)
     return compiled.compile((parts, numba.float64[::1], numba.int64, numba.int64, numba.int64))
 
 
@@ -263,12 +263,12 @@ def _vote(mind: Mind, votes: np.ndarray) -> None:
 
 @kernel
 def _share_among_best(values: np.ndarray) -> None:
-    """Turns `values` into the distribution that is even over the highest of them."""
+    """Turns `values` into the distribution that is even over the highest of them. A NaN ties with all."""
     best, leaders = -np.inf, 0
     for value in values:
         best = max(best, value)
     bar = best - TIE * abs(best)
     for value in values:
-        leaders += value >= bar
+        leaders += not value < bar
     for index in range(len(values)):
-        values[index] = (values[index] >= bar) / leaders
+        values[index] = (not values[index] < bar) / leaders

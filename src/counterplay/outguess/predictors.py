@@ -5,12 +5,12 @@ Both sides are forecast alike: a forecast of my own move is what an opponent who
 The past is held as sets of rounds, a bit each, so searching it is a matter of AND and counting bits.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.jit.arithmetic import count_bits
 
 WORDS = 16  # Of 64 bits: the last 1,024 rounds, the newest in the lowest bit.
 THEM, ME = 0, 1
@@ -112,11 +112,6 @@ def predict(history: History, rounds: np.ndarray, counts: np.ndarray, forecasts:
             column += 1
 
 
-@intrinsic
-def _count_bits(_: Any, bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
 @inlined
 def _age(rounds: np.ndarray, has_newest: bool) -> None:
     carry = np.uint64(has_newest)
@@ -158,7 +153,7 @@ def _write_sequels(
     for symbol in range(len(forecasts)):
         count = np.uint64(0)
         for word in range(WORDS):
-            count += _count_bits(rounds[word] & marks[symbol, word])
+            count += count_bits(rounds[word] & marks[symbol, word])
         counts[symbol] = np.int64(count)
     _write_counts(forecasts, column, counts, origin)
     _write_symbol(forecasts, column + 2, _latest_symbol(marks, len(forecasts), rounds), origin)

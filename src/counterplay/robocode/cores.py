@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import filelock
 
-from counterplay.core.compiling import cache_root
+from counterplay.core.caching import cache_root
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from counterplay.core.compiling import cache_root
+from counterplay.core.caching import cache_root
 from counterplay.core.errors import InputError
 from counterplay.core.paths import user_path
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.linear import places as at
 from counterplay.bandits.linear.entries import count_entries, entry_at
 from counterplay.bandits.scratch import viewing
 from counterplay.bandits.state import State
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.jit.memory import array_at
 
 PENALTY = 3.0  # Times the feature's largest square.
 _LEAST_PENALTY = 1e-250

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.linear import lone
 from counterplay.bandits.linear import places as at
 from counterplay.bandits.linear.entries import count_entries, entry_at
@@ -16,6 +15,7 @@ from counterplay.bandits.linear.triangles import add, add_square, dot, multiply,
 from counterplay.bandits.scratch import row_of, viewing
 from counterplay.bandits.state import State
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.jit.memory import array_at
 
 # A feature's penalty is this × its standard deviation × its range × the number of terms. The last keeps
 # the prior on a prediction the same however many features there are.

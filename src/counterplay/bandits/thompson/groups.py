@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.bandits.addresses import array_at
 from counterplay.bandits.scratch import row_address, row_of
 from counterplay.bandits.state import State
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.jit.memory import array_at
 
 # Columns of the table.
 PLAYS, REWARDS = range(2)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from counterplay.core.errors import InputError
+from counterplay.core.jit.arithmetic import dense_block, trailing_zeros, whole
+from counterplay.core.jit.memory import call_at, clear
 from counterplay.core.records import record
 from counterplay.robocode.export import glue
 from counterplay.robocode.export.compiler import access, scalars
@@ -17,7 +18,7 @@ from counterplay.robocode.export.compiler.package import Package
 from counterplay.robocode.export.compiler.sources import Source, source_of
 from counterplay.robocode.export.compiler.statements import Refusal
 from counterplay.robocode.export.compiler.values import NOTHING, Struct, Value, general, kind_of
-from counterplay.tanks.bots import build, intrinsics, runtime
+from counterplay.tanks.bots import build, runtime
 from counterplay.tanks.bots.mistakes import is_ours
 from counterplay.tanks.bots.robot import Robot
 from counterplay.tanks.bots.translate import Translation
@@ -107,9 +108,7 @@ class JavaPilot(JavaDriver):
 
     def __init__(self, policy: Policy) -> None:
         super().__init__(advanced=True, shares_scans=True)
-        self.package.primitives[network._dense_block] = lambda *given: scalars.call(
-            NOTHING, "Dense.block", *given
-        )
+        self.package.primitives[dense_block] = lambda *given: scalars.call(NOTHING, "Dense.block", *given)
         vector, sizes = policy.packed
         installed = np.zeros(1, Pilot.dtype)[0]
         policy.controls.install(installed, np.zeros(1, state.Tank.dtype)[0])
@@ -137,11 +136,7 @@ class JavaBot(JavaDriver):
             raise InputError(f"The bot {robot.__name__} cannot be exported: {error}") from None
 
     def _translate(self, translation: Translation) -> None:
-        scope: dict[str, Any] = {
-            "clear": intrinsics.clear,
-            "whole": intrinsics.whole,
-            **translation.constants,
-        }
+        scope: dict[str, Any] = {"clear": clear, "whole": whole, **translation.constants}
         home = f"{translation.robot.__name__}Bot"
         scope |= {name: Source.from_text(text, scope, home) for name, text in translation.functions.items()}
         handles = np.isin(np.arange(state.STATUS + 1), list(translation.routines))
@@ -149,9 +144,9 @@ class JavaBot(JavaDriver):
         layout = record(**(translation.fields or {"unused": "f8"}))
         variables = self.keep("VARIABLES", layout, **translation.given)
         self.package.primitives |= {
-            intrinsics.whole: _whole,
-            intrinsics.clear: lambda array: Value(NOTHING, self.package.records.clear(array)),
-            runtime._call_routine: lambda _, program, tank, memory, routine: self.call(
+            whole: _whole,
+            clear: lambda array: Value(NOTHING, self.package.records.clear(array)),
+            call_at: lambda _, program, tank, memory, routine: self.call(
                 scope["dispatch"], variables, program, tank, scalars.cast(routine, types.int64, True)
             ),
         }

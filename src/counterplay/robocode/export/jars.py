@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from counterplay.core.compiling import cache_root
+from counterplay.core.caching import cache_root
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
 from counterplay.robocode.export.compiler.values import JAVA_KEYWORDS

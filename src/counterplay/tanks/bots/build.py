@@ -14,17 +14,16 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaWarning
-from numba.extending import register_jitable
 
-from counterplay.core.compiling import callback
+from counterplay.core.compiling import callback, kernel_with
 from counterplay.core.errors import InputError
+from counterplay.core.jit.arithmetic import whole
+from counterplay.core.jit.memory import clear, record_reader
+from counterplay.core.jit.roots import compiler_lock
 from counterplay.core.records import record
 from counterplay.tanks.bots import plain
-from counterplay.tanks.bots.callbacks import must_stop
 from counterplay.tanks.bots.digests import authors_digest, code_digest, files_digest
-from counterplay.tanks.bots.intrinsics import clear, record_reader, whole
+from counterplay.tanks.bots.interrupts import must_stop
 from counterplay.tanks.bots.mistakes import is_ours
 from counterplay.tanks.bots.resumable import OUT_OF_FUEL, PLACE_MARKER
 from counterplay.tanks.bots.robot import Robot
@@ -75,7 +74,7 @@ class CompiledBot:
 def build(robot: type[Robot], files: Sequence[Path] = ()) -> CompiledBot | plain.PlainBot:
     """Compiled, if it can be and allows it. `files` are those that it was read from."""
     if robot not in _built:
-        with global_compiler_lock:
+        with compiler_lock:
             try:
                 if robot not in _built:
                     _built[robot] = _build(robot, files)
@@ -143,10 +142,10 @@ def _compile(translation: Translation, variables: np.dtype, bot_name: str) -> An
         exec(compile(code, f"<bot {name}>", "exec"), scope)
         # Machine code is linked by this name, and bots cached by different processes must not share one.
         scope[name].__qualname__ = f"{bot_name}_{name}"
-        register_jitable(error_model="numpy", boundscheck=True, no_cfunc_wrapper=True)(scope[name])
+        kernel_with(allocates=True, boundscheck=True)(scope[name])
     entry_point = FunctionType(_entry_point.__code__, scope)
     entry_point.__qualname__ = bot_name
-    with warnings.catch_warnings(action="ignore", category=NumbaWarning):
+    with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
         return callback(entry_point, _SIGNATURE, __name__)
 
 

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from counterplay.core.compiling import entry
+from counterplay.core.jit.python_calls import python_callback
 from counterplay.core.records import Record, UInt64
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.bots import runtime, watchdog
-from counterplay.tanks.bots.callbacks import python_callback
 from counterplay.tanks.bots.mistakes import routines_of, suggest_member
 from counterplay.tanks.bots.robot import EVENT_FIELDS, Kept, Robot
 from counterplay.tanks.bots.runtime import Program
@@ -234,7 +234,7 @@ def _call_host(program: int, tank: int, routine: int) -> int:
         _host.watch.call = None
 
 
-_call_python = python_callback(_call_host)
+_call_python = python_callback(_call_host, runtime.FAILED)
 
 
 def entry_point(program: Program, tank: Tank, memory: int, routine: int) -> int:

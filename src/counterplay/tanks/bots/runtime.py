@@ -4,13 +4,10 @@ A program is a stack of routines, the main one at the bottom and handlers above 
 run until it next waits, and to say where it will go on from.
 """
 
-from typing import Annotated, Any
-
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from typing import Annotated
 
 from counterplay.core.compiling import inlined, keep_out_of_line, kernel
+from counterplay.core.jit.memory import call_at
 from counterplay.core.records import Int32, Record, Records, UInt32, UInt64, UInts8
 from counterplay.tanks.engine import state
 from counterplay.tanks.engine.geometry import PI
@@ -70,24 +67,13 @@ class Program(Record):
     queue: Annotated[Records[Event], MAX_EVENTS]
 
 
-@intrinsic
-def _call_routine(_: Any, address: Any, program: Any, tank: Any, memory: Any, routine: Any) -> Any:
-    """Calling by address keeps the engine's compiled code the same whichever bots play."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        function_type = ir.FunctionType(ir.IntType(64), [argument.type for argument in arguments[1:]])
-        return builder.call(builder.inttoptr(arguments[0], function_type.as_pointer()), arguments[1:])
-
-    return types.int64(types.uint64, program, tank, types.int64, types.int64), generate
-
-
 @inlined
 def call(program: Program, tank: Tank, memory: int, routine: int) -> int:
     """`memory` is the address of the battle's bot memory."""
     if program.failed:  # Its place and fuel must still say why.
         return FAILED
     program.fuel = LOOP_PASSES_PER_TURN
-    outcome = _call_routine(program.address, program, tank, memory + program.memory_offset, routine)
+    outcome = call_at(program.address, program, tank, memory + program.memory_offset, routine)
     program.failed |= outcome == FAILED
     return outcome
 

@@ -1,20 +1,12 @@
 """Sets of tanks, held as an integer in which bit i stands for tank i."""
 
-from typing import Any
-
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import overload
-
-from counterplay.core.compiling import KERNEL_OPTIONS, inlined
+from counterplay.core.compiling import inlined, kernel_with
+from counterplay.core.jit.arithmetic import trailing_zeros
 
 
+@kernel_with(forceinline=True, body=lambda bits: trailing_zeros(bits))
 def lowest_bit(bits: int) -> int:
     return int(bits & -bits).bit_length() - 1
-
-
-@overload(lowest_bit, strict=False, jit_options=KERNEL_OPTIONS | {"forceinline": True})
-def _compiled_lowest_bit(bits: Any) -> Any:
-    return lambda bits: trailing_zeros(bits)
 
 
 @inlined

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from counterplay.core.compiling import inlined, shared
+from counterplay.core.compiling import inlined, kernel, shared
 from counterplay.core.errors import InputError
+from counterplay.core.jit.python_calls import take_error
 from counterplay.core.records import Floats32, Ints, Record, Records
 from counterplay.core.streams import random_bits
 from counterplay.tanks.bots.build import CompiledBot, build
-from counterplay.tanks.bots.callbacks import take_error
 from counterplay.tanks.bots.plain import Host, PlainBot
 from counterplay.tanks.bots.robot import Robot
 from counterplay.tanks.bots.runtime import Program, start_program
@@ -172,7 +172,7 @@ def wake_drivers(arena: Arena, memory: int) -> None:
             start_pilot(arena.pilots[index], arena.battle.tanks[index])
 
 
-@shared
+@kernel
 def take_points(arena: Arena, index: int, team_spirit: float) -> tuple[float, float]:
     """What a tank has won and given away since the last call, plus `team_spirit` of its teammates'."""
     battle, won, given = arena.battle, 0.0, 0.0

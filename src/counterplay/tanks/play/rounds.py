@@ -136,9 +136,8 @@ def _advance_logging(arena: Arena, memory: int, weights: np.ndarray, until: int,
             _close_accounts(arena, memory)
 
 
-@kernel
+@shared
 def _take_pilots_orders(arena: Arena, weights: np.ndarray, rows: np.ndarray) -> None:
-    keep_out_of_line()
     waiting = arena.battle.living & arena.piloted
     while waiting:
         index, waiting = take_first(waiting)
@@ -147,9 +146,8 @@ def _take_pilots_orders(arena: Arena, weights: np.ndarray, rows: np.ndarray) -> 
             _log_decision(rows, arena, index)
 
 
-@kernel
+@shared
 def _inform_pilots(arena: Arena) -> None:
-    keep_out_of_line()
     waiting = arena.battle.living & arena.piloted
     while waiting:
         index, waiting = take_first(waiting)
@@ -167,16 +165,15 @@ def _close_accounts(arena: Arena, memory: int) -> None:
         arena.failed |= arena.programs[index].failed
 
 
-@kernel
+@shared
 def _log_points(rows: np.ndarray, arena: Arena, index: int) -> None:
     """Credits a tank's last decision with what has followed it."""
     row = rows[index, arena.logged[index] - 1]
     row[WON], row[GIVEN] = take_points(arena, index, arena.team_spirit)
 
 
-@kernel
+@shared
 def _log_decision(rows: np.ndarray, arena: Arena, index: int) -> None:
-    keep_out_of_line()
     if arena.battle.time > 0:
         _log_points(rows, arena, index)
     row, pilot = rows[index, arena.logged[index]], arena.pilots[index]

@@ -34,7 +34,6 @@ class Stepper:
 def _step(
     arenas: np.ndarray, memories: np.ndarray, weights: np.ndarray, step: int, seed: np.uint64, rounds: int
 ) -> None:
-    """One entry for all four steps, because each entry compiles the whole game again."""
     arena, memory = arenas[0], address_of(memories, 0)
     if step == _BEGIN_BATTLE:
         begin_battle(arena, seed, rounds)

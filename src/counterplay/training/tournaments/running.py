@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from counterplay.core.compiling import cache_root
+from counterplay.core.caching import cache_root
 from counterplay.core.errors import InputError, check_range, match_name
 from counterplay.core.files import write_atomically
 from counterplay.core.paths import user_path

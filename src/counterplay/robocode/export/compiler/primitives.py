@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from counterplay.core.compiling import keep_out_of_line
+from counterplay.core.jit.arithmetic import leading_zeros, trailing_zeros
 from counterplay.robocode.export.compiler import access, arrays
 from counterplay.robocode.export.compiler import values as ranks
 from counterplay.robocode.export.compiler.scalars import (

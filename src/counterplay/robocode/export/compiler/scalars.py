@@ -4,15 +4,13 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core.errors import TypingError
-from numba.core.registry import cpu_target
 
+from counterplay.core.jit.inference import signature_of
 from counterplay.robocode.export.compiler import values as ranks
 from counterplay.robocode.export.compiler.values import (
     ATOM,
@@ -152,12 +150,8 @@ def length_of(value: Value) -> Value:
 
 @functools.cache
 def signature(function: Callable[..., Any], *kinds: Kind) -> Any:
-    context = cpu_target.typing_context
-    context.refresh()
-    if all(kind in NUMBERS for kind in kinds):
-        with suppress(TypingError):
-            if found := context.resolve_function_type(context.resolve_value_type(function), kinds, {}):
-                return found
+    if all(kind in NUMBERS for kind in kinds) and (found := signature_of(function, kinds)):
+        return found
     raise Untranslatable(f"`{function.__name__}` of {' and '.join(map(describe, kinds))} has no Java form")
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core.registry import cpu_target
+
+from counterplay.core.jit.inference import common_type
 
 Kind = Any
 NOT_CONSTANT: Any = object()
@@ -176,7 +177,7 @@ def unify(first: Kind, second: Kind) -> Kind:
     if first == second:
         return first
     if first in NUMBERS and second in NUMBERS:
-        return cpu_target.typing_context.unify_types(first, second)
+        return common_type(first, second)
     match first, second:
         case Array(), Array() if general(first) == general(second):
             return general(first)

@@ -1,4 +1,4 @@
-/** The one primitive of a policy's network. It adds in the order of `_dense_block` in network.py, so it rounds alike. */
+/** The one primitive of a policy's network. It adds in the order of `dense_block` in arithmetic.py, so it rounds alike. */
 final class Dense {
     private static final int LANES = 32, UNROLL = 4;
     private static final float[][] sums = new float[UNROLL][LANES];

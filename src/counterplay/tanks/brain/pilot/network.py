@@ -5,22 +5,17 @@ A battle then plays from start to end in the processor's cache, with no batching
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from counterplay.core.compiling import inlined, kernel
+from counterplay.core.jit.arithmetic import LANES, UNROLL, dense_block
 from counterplay.core.records import Ints, Record
 from counterplay.core.streams import random_uniform
 from counterplay.tanks.brain.pilot.state import RAW, RAW_ORDERS, SIZE_WITH_MEMORY, TACTICAL_CHOICES, Pilot
 
 MAX_LAYERS, MAX_WIDTH = 9, 4096
-_LANES = 32  # outputs computed together
-_UNROLL = 4  # inputs taken together
 
 
 class Network(Record):
@@ -33,56 +28,15 @@ def pack(
     layers: Sequence[tuple[np.ndarray, np.ndarray]], log_std: np.ndarray
 ) -> tuple[np.ndarray, list[int]]:
     """One vector in the order in which it is read, and the padded size of each layer."""
-    sizes = [layers[0][0].shape[0] + -layers[0][0].shape[0] % _UNROLL]
+    sizes = [layers[0][0].shape[0] + -layers[0][0].shape[0] % UNROLL]
     parts = []
     for weights, biases in layers:
-        sizes.append(len(biases) + -len(biases) % _LANES)
+        sizes.append(len(biases) + -len(biases) % LANES)
         padded = np.zeros((1 + sizes[-2], sizes[-1]), np.float32)
         padded[0, : len(biases)] = biases
         padded[1 : 1 + len(weights), : len(biases)] = weights
-        parts.append(padded.reshape(len(padded), -1, _LANES).swapaxes(0, 1).ravel())
-    return np.concatenate([*parts, log_std, np.zeros(_LANES - len(log_std))], dtype=np.float32), sizes
-
-
-@intrinsic
-def _dense_block(
-    _: Any, weights: Any, offset: Any, inputs: Any, count: Any, outputs: Any, first: Any, floor: Any
-) -> Any:
-    """outputs[first:] = max(floor, biases + inputs[:count] @ weights), for the _LANES packed at `offset`.
-
-    Numba's own loops keep the sums in memory, which is several times slower than in registers.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, number = ir.VectorType(ir.FloatType(), _LANES), ir.IntType(64)
-        packed, values, results = (
-            context.make_array(signature.args[place])(context, builder, arguments[place]).data
-            for place in (0, 2, 4)
-        )
-        rows = builder.bitcast(builder.gep(packed, [arguments[1]]), vector.as_pointer())
-
-        def spread(value: Any) -> Any:
-            first = builder.insert_element(vector(None), value, number(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
-
-        starts = [builder.load(rows, align=4), *[vector(None)] * (_UNROLL - 1)]
-        sums = [cgutils.alloca_once_value(builder, start) for start in starts]
-        with cgutils.for_range_slice(builder, number(0), arguments[3], number(_UNROLL)) as (index, _):
-            for step, total in enumerate(sums):
-                value = builder.load(builder.gep(values, [builder.add(index, number(step))]))
-                row = builder.load(builder.gep(rows, [builder.add(index, number(step + 1))]), align=4)
-                product = builder.fmul(spread(value), row, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-        result, lowest = builder.load(sums[0]), spread(arguments[6])
-        for total in sums[1:]:
-            result = builder.fadd(result, builder.load(total))
-        result = builder.select(builder.fcmp_ordered("<", result, lowest), lowest, result)
-        block = builder.bitcast(builder.gep(results, [arguments[5]]), vector.as_pointer())
-        builder.store(result, block, align=4)
-
-    return types.void(
-        weights, types.int64, inputs, types.int64, outputs, types.int64, types.float32
-    ), generate
+        parts.append(padded.reshape(len(padded), -1, LANES).swapaxes(0, 1).ravel())
+    return np.concatenate([*parts, log_std, np.zeros(LANES - len(log_std))], dtype=np.float32), sizes
 
 
 @kernel
@@ -94,9 +48,9 @@ def choose(pilot: Pilot, network: Network, weights: np.ndarray, activations: np.
     for layer in range(network.layers):
         inputs, outputs = activations[layer % 2], activations[1 - layer % 2]
         floor = np.float32(0.0 if layer < network.layers - 1 else -math.inf)
-        for first in range(0, network.sizes[layer + 1], _LANES):
-            _dense_block(weights, offset, inputs, network.sizes[layer], outputs, first, floor)
-            offset += (1 + network.sizes[layer]) * _LANES
+        for first in range(0, network.sizes[layer + 1], LANES):
+            dense_block(weights, offset, inputs, network.sizes[layer], outputs, first, floor)
+            offset += (1 + network.sizes[layer]) * LANES
     if pilot.controls == RAW:
         return _draw_orders(pilot, activations[network.layers % 2], weights[offset:])
     return _draw_choices(pilot, activations[network.layers % 2])

@@ -1,6 +1,6 @@
 """Keeping a pilot's picture of the field, its waves and its memory up to date."""
 
-from counterplay.core.compiling import inlined, keep_out_of_line, kernel
+from counterplay.core.compiling import inlined, keep_out_of_line, kernel, shared
 from counterplay.tanks.brain import ledger
 from counterplay.tanks.brain.pilot import memory
 from counterplay.tanks.brain.pilot.state import WAVES, Pilot
@@ -11,7 +11,7 @@ from counterplay.tanks.engine.state import NOBODY, Tank
 from counterplay.tanks.engine.tank_sets import take_first
 
 
-@kernel
+@shared
 def start_pilot(pilot: Pilot, tank: Tank) -> None:
     """Call at time 0 of every round. The first round of a battle also clears the memory."""
     pilot.enemies = ledger.enemies_of(tank)

@@ -1,7 +1,6 @@
-"""Calling Python from compiled code, which also lets Ctrl-C reach a bot that is busy."""
+"""Calling Python, or the C library, from compiled code that is cached on disk."""
 
 import ctypes
-import os
 import threading
 from collections.abc import Callable
 from types import TracebackType
@@ -12,9 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from counterplay.core.compiling import inlined
-from counterplay.core.threads import stop_signal
-from counterplay.tanks.bots.runtime import FAILED, Program
+from counterplay.core.jit.memory import POINTER
 
 _caught = threading.local()
 
@@ -35,17 +32,17 @@ def _symbol_of(function: Callable[..., Any]) -> str:
     return name
 
 
-def python_callback(function: Callable[..., int]) -> Any:
+def python_callback(function: Callable[..., int], failure: int) -> Any:
     """Compiled code calls the result with a tuple of integers and records, which arrive as addresses.
 
-    If `function` raises, the call gives FAILED and `take_error` the error. A callback made by ctypes would
+    If `function` raises, the call gives `failure` and `take_error` the error. A callback made by ctypes would
     lose a Ctrl-C, which Python raises before the function's first line.
     """
     callee, keeper = _symbol_of(function), _symbol_of(_keep_error)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         python, number = context.get_python_api(builder), ir.IntType(64)
-        outcome = cgutils.alloca_once_value(builder, number(FAILED))
+        outcome = cgutils.alloca_once_value(builder, number(failure))
         lock = python.gil_ensure()
         boxes = [
             python.long_from_longlong(value if value.type == number else builder.ptrtoint(value, number))
@@ -60,7 +57,7 @@ def python_callback(function: Callable[..., int]) -> Any:
         for box in (result, *boxes):
             python.decref(box)
         python.gil_release(lock)
-        return builder.load(outcome)
+        return builder.load(outcome, typ=number)
 
     return intrinsic(lambda _, arguments: (types.int64(arguments), generate))
 
@@ -68,33 +65,17 @@ def python_callback(function: Callable[..., int]) -> Any:
 def _hand_over_error(python: Any, builder: Any, keeper: str) -> None:
     places = [cgutils.alloca_once(builder, python.pyobj) for _ in range(3)]
     for name in ("PyErr_Fetch", "PyErr_NormalizeException"):
-        kind = ir.FunctionType(ir.VoidType(), [place.type for place in places])
+        kind = ir.FunctionType(ir.VoidType(), [POINTER] * len(places))
         builder.call(cgutils.get_or_insert_function(builder.module, kind, name), places)
-    kind, error, traceback = map(builder.load, places)
+    kind, error, traceback = (builder.load(place, typ=python.pyobj) for place in places)
     result = python.call_function_objargs(python.get_c_object(keeper), [error, traceback])
     python.err_clear()
     for part in (result, kind, error, traceback):
         python.decref(part)
 
 
-def _check_in(_: int) -> int:
-    """On the main thread, merely running Python lets a signal be raised."""
-    if stop_signal().is_set():
-        raise KeyboardInterrupt
-    return 0
-
-
-_call_check_in = python_callback(_check_in)
-_time = ctypes.CDLL("msvcrt" if os.name == "nt" else None).time
-binding.add_symbol("counterplay_time", ctypes.cast(_time, ctypes.c_void_p).value)
-_seconds = types.ExternalFunction("counterplay_time", types.int64(types.int64))
-
-
-@inlined
-def must_stop(program: Program) -> bool:
-    """Whether the program is out of fuel or interrupted. It asks Python once a second."""
-    now = _seconds(0)
-    if now == program.checked_in:
-        return program.fuel < 0
-    program.checked_in = now
-    return _call_check_in((now,)) == FAILED or program.fuel < 0
+def c_callback(function: Any, signature: Any) -> Any:
+    """A function that ctypes has loaded, for compiled code to call."""
+    name = f"counterplay_{function.__name__}"
+    binding.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
+    return types.ExternalFunction(name, signature)
