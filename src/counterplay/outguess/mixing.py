@@ -3,6 +3,8 @@
 Each predictor is second-guessed twice. Judges with memories of different lengths each blend the forecasts
 that have been right, and propose the best reply. The proposals are put to a vote, weighted by what each
 judge has earned. A bank of past winnings sets how far the winner is trusted over the minimax strategy.
+
+Outer loops run to an array's length and not to a constant, or LLVM takes seconds to write out every pass.
 """
 
 import functools
@@ -135,10 +137,10 @@ def learn(parts: Any, played: np.ndarray, my_move: int, their_move: int, rounds:
     predict(mind.their_history, scratch.rounds, scratch.counts, mind.forecasts[THEM])
     predict(mind.my_history, scratch.rounds, scratch.counts, scratch.my_forecasts)
     _answer(game.their_reply, scratch.my_forecasts, mind.forecasts[ME])
-    for group in range(SIDES, GROUPS):
+    for group in range(SIDES, len(mind.forecasts)):
         _answer(game.second_guess, mind.forecasts[group - SIDES], mind.forecasts[group])
 
-    for judge in range(ODDS_JUDGE):
+    for judge in range(len(mind.credit)):
         _blend(mind.forecasts, scratch.weights, _weigh(mind, judge, scratch), scratch.beliefs[judge])
     _follow_best_odds(mind, scratch.beliefs[ODDS_JUDGE])
     _propose(game, scratch.beliefs, mind.proposals)
@@ -158,10 +160,10 @@ def _gain(game: Game, strategy: np.ndarray, their_move: int) -> float:
 
 @kernel
 def _score_judges(game: Game, mind: Mind, their_move: int) -> None:
-    for pace in range(len(VOTE_DECAYS)):
+    for pace in range(len(mind.earnings)):
         decay = VOTE_DECAYS[pace]
         mind.earnings_variance[pace] = mind.earnings_variance[pace] * decay * decay + TRACE
-        for judge in range(JUDGES):
+        for judge in range(len(mind.proposals)):
             gain = _gain(game, mind.proposals[judge], their_move)
             mind.earnings[pace, judge] = mind.earnings[pace, judge] * decay + gain + TRACE
             mind.earnings_variance[pace] += gain * gain / JUDGES
@@ -170,7 +172,7 @@ def _score_judges(game: Game, mind: Mind, their_move: int) -> None:
 @kernel
 def _score_forecasts(mind: Mind, their_move: int, scratch: Scratch) -> None:
     rightness, squares, brier = scratch.rightness, scratch.squares, mind.brier
-    for group in range(GROUPS):
+    for group in range(len(mind.forecasts)):
         forecasts, first = mind.forecasts[group], group * PREDICTORS
         made, own_rightness, own_squares = forecasts[their_move], rightness[first:], squares[first:]
         for predictor in range(PREDICTORS):
@@ -239,12 +241,12 @@ def _follow_best_odds(mind: Mind, belief: np.ndarray) -> None:
 def _propose(game: Game, beliefs: np.ndarray, proposals: np.ndarray) -> None:
     even = 1 / beliefs.shape[1]
     for move in range(len(game.gain)):  # Outermost, so that a large table is read from memory once.
-        for judge in range(JUDGES):
+        for judge in range(len(proposals)):
             expected = 0.0
             for their_move in range(beliefs.shape[1]):
                 expected += game.gain[move, their_move] * (beliefs[judge, their_move] + even)
             proposals[judge, move] = expected
-    for judge in range(JUDGES):
+    for judge in range(len(proposals)):
         _share_among_best(proposals[judge])
 
 
@@ -252,9 +254,9 @@ def _propose(game: Game, beliefs: np.ndarray, proposals: np.ndarray) -> None:
 def _vote(mind: Mind, votes: np.ndarray) -> None:
     for move in range(len(votes)):
         votes[move] = 0
-    for pace in range(len(VOTE_DECAYS)):
+    for pace in range(len(mind.earnings)):
         scale = VOTE_SHARPNESS / math.sqrt(mind.earnings_variance[pace])
-        for judge in range(JUDGES):
+        for judge in range(len(mind.proposals)):
             weight = math.exp(min(scale * mind.earnings[pace, judge], MAX_EXPONENT))
             for move in range(len(votes)):
                 votes[move] += weight * mind.proposals[judge, move]

@@ -67,7 +67,7 @@ def remember(history: History, move: int, others_move: int, outcome: int) -> Non
     moves = habits.shape[2]
     _, last_move, others_last_move = _origins(history)
     newest = (move, (move - last_move) % moves, (move - others_last_move) % moves, others_move, outcome)
-    for series in range(SERIES):
+    for series in range(len(marks)):
         # Read before the marks age by a round, each bit will stand for the round after the one it marks.
         alike = marks[series, newest[series]]
         for shorter in range(LONGEST_STRETCH - 2, -1, -1):
@@ -77,8 +77,8 @@ def remember(history: History, move: int, others_move: int, outcome: int) -> Non
             sequels[series, 0, word] = alike[word]
         for symbol in range(marks.shape[1]):
             _age(marks[series, symbol], symbol == newest[series])
-    for target in range(TARGETS):
-        for pace in range(len(HABIT_DECAYS)):
+    for target in range(len(habits)):
+        for pace in range(habits.shape[1]):
             for symbol in range(moves):
                 habits[target, pace, symbol] = habits[target, pace, symbol] * HABIT_DECAYS[pace] + TRACE
             habits[target, pace, newest[target]] += 1
@@ -102,8 +102,8 @@ def predict(history: History, rounds: np.ndarray, counts: np.ndarray, forecasts:
                 for move in range(moves):
                     forecasts[move, column] = forecasts[move, column + 1] = forecasts[move, column + 2] = 0
             column += 3
-    for target in range(TARGETS):
-        for pace in range(len(HABIT_DECAYS)):
+    for target in range(len(habits)):
+        for pace in range(habits.shape[1]):
             _write_counts(forecasts, column, habits[target, pace], origins[target])
             column += 2
         for lag in range(LAGS):
