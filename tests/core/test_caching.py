@@ -1,12 +1,13 @@
 import os
 import signal
 import threading
+import time
 from contextlib import nullcontext
 
 import numba
 import pytest
 
-from counterplay.core import waiting
+from counterplay.core import caching, waiting
 from counterplay.core.compiling import callback, entry
 from counterplay.core.jit.roots import compiler_lock
 
@@ -53,6 +54,36 @@ def test_nothing_is_cached_where_our_folder_cannot_be_made(cache):
 def test_each_signature_has_its_own_code(cache):
     assert (entry(double)(1), entry(double)(0.25), entry(double)(1)) == (2, 0.5, 2)
     assert len(list(cache.rglob("*.nbc"))) == 2
+
+
+def left_unused(path, days):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    os.utime(path, (time.time() - days * 24 * 3600,) * 2)
+    return path
+
+
+def test_the_first_write_prunes_compiled_code_that_has_lain_unused_and_nothing_else(cache):
+    old, recent = caching.UNUSED_DAYS + 1, caching.UNUSED_DAYS - 1
+    stale = [f"kernels/{'a' * 16}/engine/step.nbc", f"kernels/{'b' * 16}/engine/step.nbi", f"jax/{'c' * 32}"]
+    foreign = [f"kernels/{'b' * 16}/engine/notes.txt", "kernels/mine/engine/step.nbc", "jax/model", "jars/x"]
+    for name in stale:
+        left_unused(cache / name, old)
+    kept = [left_unused(cache / name, old) for name in foreign]
+    kept += [left_unused(cache / f"kernels/{'d' * 16}/engine/step.nbc", recent)]
+    kept += [read_lately := left_unused(cache / f"kernels/{'e' * 16}/engine/step.nbc", old)]
+    os.utime(read_lately, (time.time(), read_lately.stat().st_mtime))
+    assert not loads()
+    assert [path for path in kept if not path.exists()] == []
+    assert [name for name in (*stale, f"kernels/{'a' * 16}") if (cache / name).exists()] == []
+
+
+def test_loading_counts_as_use_on_a_disk_that_notes_no_reads(cache):
+    loads()
+    (file,) = cache.rglob("*.nbc")
+    left_unused(file, caching.UNUSED_DAYS + 1)
+    assert loads()
+    assert time.time() - file.stat().st_mtime < 24 * 3600
 
 
 def test_numbas_own_cache_folder_is_never_touched(cache, monkeypatch):
