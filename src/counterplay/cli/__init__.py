@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import counterplay
 from counterplay.cli.streams import tolerate_any_encoding
 from counterplay.core.errors import InputError, match_name
+from counterplay.core.waiting import announce_compiling
 
 COMMANDS = {
     "train": "Train a tank team and show how it does against each sample bot.",
@@ -55,6 +56,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(command: str, arguments: list[str]) -> int:
     import tyro
 
+    if sys.stderr.isatty():
+        from counterplay.cli.compiling import Notice
+
+        announce_compiling(Notice().showing)
     module = importlib.import_module(f"counterplay.cli.{command}")
     style = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
     return tyro.cli(module.main, args=arguments, prog=f"counterplay {command}", config=style) or 0

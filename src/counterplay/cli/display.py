@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from counterplay.cli.compiling import error_console
 from counterplay.core.intervals import Estimate
 
 _LOG_SECONDS = 10.0
@@ -65,7 +66,7 @@ class Bar:
 
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Bar]:
-    console = Console(stderr=True)
+    console = error_console()
     columns = (
         TextColumn("{task.description}"),
         BarColumn(20),
