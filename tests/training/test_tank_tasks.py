@@ -18,7 +18,9 @@ def collect(rounds=12, threads=None, **changes):
     return tasks.spec, parameters, tasks.collect([Request(0, parameters, rounds, 5)])[0]
 
 
-@pytest.mark.parametrize("changes", [{}, {"controls": "raw"}, {"memory": "on", "hidden_sizes": (33, 7, 100)}])
+@pytest.mark.parametrize(
+    "changes", [{}, {"controls": "raw"}, {"controls": "held"}, {"memory": "on", "hidden_sizes": (33, 7, 100)}]
+)
 def test_the_compiled_policy_is_the_learners_policy(changes):
     spec, parameters, batch = collect(2, **changes)
     expected = _log_probabilities(parameters, spec, outputs_of(parameters, batch.observations), batch.actions)

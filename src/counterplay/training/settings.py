@@ -79,9 +79,10 @@ class GameSettings(MatchSettings):
     """What a network is trained for."""
 
     controls: str = "tactical"
-    """tactical (move, target, aim and power, every few turns) or raw (the game's orders, every turn)."""
+    """tactical (move, target, aim and power, every few turns), raw (the game's orders, every turn) or held
+    (the game's orders, every few turns)."""
     period: int = Field(DEFAULT_PERIOD, ge=1, le=1000)
-    """Turns between tactical decisions."""
+    """Turns between decisions, under tactical and held controls."""
     memory: str = "auto"
     """Whether the policy sees running statistics about its opponent: on, off, or auto (on for adaptive)."""
     reward: str = "share"

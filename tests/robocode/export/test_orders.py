@@ -30,7 +30,7 @@ def test_riposte_in_a_duel(replay):
 
 
 def test_a_team_of_a_bot_and_policies_on_both_controls(replay):
-    team = [BOTS["Surfer"], random_policy(Controls(remembers=True)), random_policy(Controls("raw"))]
+    team = [BOTS["Surfer"], random_policy(Controls(remembers=True)), random_policy(Controls("held", 3))]
     python, jar = replay(team, [BOTS["Crazy"]], rounds=3)
     assert np.count_nonzero(python[:, SHOT]) > 20
     # A processor without fused multiply-add rounds the network's float32 sums otherwise.

@@ -23,8 +23,8 @@ from counterplay.training.run import spec_of
 DUCK = find_robot("SittingDuck")
 
 
-def fixed_policy(level, *action):
-    controls = Controls(level, 1, remembers=True)
+def fixed_policy(level, *action, period=1):
+    controls = Controls(level, period, remembers=True)
     parameters = {"w0": np.zeros((controls.observation_size, controls.output_size)), "b0": np.array(action)}
     if level == "tactical":
         parameters["b0"] = np.concatenate(
@@ -54,6 +54,18 @@ def observations(stepper, turns, each_turn=lambda battle: None):
         stepper.play_turn()
         seen.append(stepper.arena.pilots[0].observation.vector.copy())
     return np.array(seen)
+
+
+def test_a_held_order_is_spread_over_its_period():
+    def headings(level):
+        stepper = staged([[fixed_policy(level, 1, 0, 0.5, 0, -1, period=4)], [DUCK]], (1000, 1000, 0))
+        tank = stepper.arena.battle.tanks[0]
+        seen = []
+        observations(stepper, 13, lambda _: seen.append(np.degrees(tank.gun_heading)))
+        return np.diff(seen).tolist(), tank.velocity
+
+    for level, turns in (("raw", [10] * 12), ("held", [20, 20, 0, 0] * 3)):
+        assert headings(level) == (pytest.approx(turns), 8)
 
 
 def test_an_enemy_out_of_range_leaves_no_mark():

@@ -37,10 +37,13 @@ def act(pilot: Pilot, tank: Tank) -> None:
     pilot.next_decision = tank.time + pilot.period
     action = pilot.action
     if pilot.controls == state.RAW:
-        orders.order_drive(tank, _RAW_DRIVE * clamp(action[state.DRIVE], -1.0, 1.0))
-        orders.order_turn(tank, rules.BODY_RATE * clamp(action[state.TURN], -1.0, 1.0))
-        orders.order_gun(tank, rules.GUN_RATE * clamp(action[state.GUN], -1.0, 1.0))
-        orders.order_radar(tank, rules.RADAR_RATE * clamp(action[state.RADAR], -1.0, 1.0))
+        # Each order can ask for as much as the turns until the next decision allow.
+        turns = pilot.period
+        drive = _RAW_DRIVE + rules.TOP_SPEED * (turns - 1)
+        orders.order_drive(tank, drive * clamp(action[state.DRIVE], -1.0, 1.0))
+        orders.order_turn(tank, turns * rules.BODY_RATE * clamp(action[state.TURN], -1.0, 1.0))
+        orders.order_gun(tank, turns * rules.GUN_RATE * clamp(action[state.GUN], -1.0, 1.0))
+        orders.order_radar(tank, turns * rules.RADAR_RATE * clamp(action[state.RADAR], -1.0, 1.0))
         if action[state.FIRE] > 0:
             orders.order_shot(tank, rules.MAX_POWER * action[state.FIRE])
         return

@@ -11,7 +11,7 @@ from counterplay.tanks.brain.pilot import network, state
 from counterplay.tanks.brain.pilot.state import Pilot
 from counterplay.tanks.engine.state import Tank
 
-LEVELS = {"tactical": state.TACTICAL, "raw": state.RAW}
+LEVELS = {"tactical": state.TACTICAL, "raw": state.RAW, "held": state.RAW}
 DEFAULT_PERIOD = 8
 
 
@@ -20,7 +20,7 @@ class Controls:
     """On its own, this fields a tank whose actions the caller supplies."""
 
     level: str = "tactical"
-    period: int = DEFAULT_PERIOD  # turns between tactical decisions; raw orders come every turn
+    period: int = DEFAULT_PERIOD  # turns between decisions, but for `raw` orders, which come every turn
     remembers: bool = False  # whether the observation includes the memory of the opponent
 
     def __post_init__(self) -> None:
