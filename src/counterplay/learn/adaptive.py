@@ -1,4 +1,4 @@
-"""Our own method: PPO on the tasks that an adversarial bandit finds hardest.
+"""Our own method: PPO on the tasks that the league's matchmaker, an adversarial bandit, finds hardest.
 
 The bandit is paid for the learner's failure, so the two play a zero-sum game whose solution is the policy
 with the best worst task. Adapting to a task is left to whatever memory the game gives the policy.
@@ -11,6 +11,7 @@ import numpy as np
 
 from counterplay import bandits
 from counterplay.core.errors import InputError
+from counterplay.learn.matchmaker import Matchmaker
 from counterplay.learn.ppo import PPO
 from counterplay.learn.state import State
 from counterplay.learn.tasks import Batch
@@ -31,40 +32,40 @@ class Adaptive(PPO):
     def initial_memory(self) -> dict[str, np.ndarray]:
         if not self.tasks.names:
             raise InputError("The adaptive method chooses among lasting tasks, and these are drawn afresh.")
-        settings = self.settings
-        return _stored(
-            bandits.Exp3(len(self.tasks.names), gamma=settings.bandit_exploration, seed=settings.seed)
-        )
+        return Matchmaker.among(len(self.tasks.names), self.settings.seed).arrays()
 
     def choose_tasks(self, state: State, update: Update) -> list[tuple[int, int]]:
-        _, decisions = self._draw(state, update)
-        chances = bandits.from_bytes(state.memory["bandit"].tobytes()).probabilities()
-        update.metrics["task_weights"] = dict(zip(self.tasks.names, chances.values(), strict=True))
-        each, spare = divmod(update.episodes, len(decisions))
-        episodes: Counter[int] = Counter()
-        for place, decision in enumerate(decisions):
-            episodes[decision.arm] += each + (place < spare)
-        return sorted(episodes.items())
+        names, even = self.tasks.names, self.settings.bandit_exploration
+        matchmaker, picks = self._draw(state, update)
+        update.metrics["task_weights"] = {
+            names[task]: (1 - even) * chance + even / len(names)
+            for task, chance in matchmaker.chances().items()
+        }
+        spread = self._spread(update)
+        tasks = [(state.updates * spread + place) % len(names) for place in range(spread)]
+        tasks += [picks[place % len(picks)].arm for place in range(update.episodes - spread)]
+        return sorted(Counter(tasks).items())
 
     def review(
         self, state: State, update: Update, chosen: Sequence[tuple[int, int]], batches: Sequence[Batch]
     ) -> dict[str, np.ndarray]:
-        bandit, decisions = self._draw(state, update)
+        matchmaker, picks = self._draw(state, update)
         success = {
             task: float(batch.statistics.get("success", batch.episode_returns(episodes)).mean())
             for (task, episodes), batch in zip(chosen, batches, strict=True)
         }
         # Judged against each other, so that the bandit still tells tasks apart when all go well.
         best, worst = max(success.values()), min(success.values())
-        for decision in decisions:
-            bandit.update(decision, (best - success[decision.arm]) / (best - worst) if best > worst else 1.0)
-        return _stored(bandit)
+        for pick in picks:
+            matchmaker.pay(pick, (best - success[pick.arm]) / (best - worst) if best > worst else 1.0)
+        return matchmaker.arrays()
 
-    def _draw(self, state: State, update: Update) -> tuple[bandits.Bandit, list[bandits.Decision]]:
-        """The same draws on every call, since the bandit's random stream is part of `state`."""
-        bandit = bandits.from_bytes(state.memory["bandit"].tobytes())
-        return bandit, [bandit.choose() for _ in range(min(self.settings.bandit_draws, update.episodes))]
+    def _spread(self, update: Update) -> int:
+        """The episodes that go to the tasks in turn."""
+        return round(self.settings.bandit_exploration * update.episodes)
 
-
-def _stored(bandit: bandits.Bandit) -> dict[str, np.ndarray]:
-    return {"bandit": np.frombuffer(bandit.to_bytes(), np.uint8)}
+    def _draw(self, state: State, update: Update) -> tuple[Matchmaker, list[bandits.Decision]]:
+        """The same picks on every call, since the matchmaker's random stream is part of `state`."""
+        matchmaker = Matchmaker.from_arrays(state.memory)
+        count = min(self.settings.bandit_draws, update.episodes - self._spread(update))
+        return matchmaker, [matchmaker.pick() for _ in range(count)]

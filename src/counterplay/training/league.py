@@ -1,63 +1,55 @@
 """A league: standing opponents and snapshots of the learner, among which a bandit picks whom to play."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
 from counterplay import bandits
+from counterplay.learn.matchmaker import Matchmaker
 from counterplay.learn.tasks import Parameters
 from counterplay.training.settings import SELF
 
 MOST_SNAPSHOTS = 6
-# EXP3.S then shares out a 200th of its weight at each pick, so that old results fade.
-_HORIZON = 500
 _SNAPSHOT = re.compile(rf"{SELF}@(\d+)")
 
 
-class League:
-    """The bandit is paid the opponent's share of the score, so it seeks out those that are hardest now.
+class League(Matchmaker):
+    """A matchmaker that is paid the opponent's share of the score. A snapshot's name is `self@ROUNDS`."""
 
-    A snapshot's name is `self@ROUNDS`. All of a league is in `arrays()`, which a checkpoint keeps.
-    """
-
-    def __init__(self, bandit: bandits.Bandit, snapshots: dict[str, Parameters]) -> None:
-        self._bandit, self.snapshots = bandit, snapshots
+    def __init__(self, bandit: bandits.Bandit) -> None:
+        super().__init__(bandit)
+        self.snapshots: dict[str, Parameters] = {}
 
     @classmethod
-    def of(cls, opponents: Sequence[str], parameters: Parameters, seed: int) -> "League":
+    def of(cls, opponents: Sequence[str], parameters: Parameters, seed: int) -> Self:
         """`self` among the opponents becomes the first snapshot."""
-        arms = [f"{SELF}@0" if name == SELF else name for name in opponents]
-        snapshots = {f"{SELF}@0": parameters} if SELF in opponents else {}
-        return cls(bandits.Exp3S(arms, _HORIZON, segments=1, seed=seed), snapshots)
+        league = cls.among([f"{SELF}@0" if name == SELF else name for name in opponents], seed)
+        league.snapshots = {f"{SELF}@0": parameters} if SELF in opponents else {}
+        return league
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "League":
-        snapshots: dict[str, Parameters] = {}
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        league = super().from_arrays(arrays)
         for key in sorted(arrays.keys() - {"bandit"}):
             snapshot, _, name = key.partition("/")
-            snapshots.setdefault(snapshot, {})[name] = arrays[key]
-        return cls(bandits.from_bytes(arrays["bandit"].tobytes()), snapshots)
+            league.snapshots.setdefault(snapshot, {})[name] = arrays[key]
+        return league
 
     def arrays(self) -> dict[str, np.ndarray]:
         kept = {
             f"{snapshot}/{name}": part[name] for snapshot, part in self.snapshots.items() for name in part
         }
-        return kept | {"bandit": np.frombuffer(self._bandit.to_bytes(), np.uint8)}
-
-    def pick(self) -> bandits.Decision:
-        return self._bandit.choose()
+        return kept | super().arrays()
 
     def report(self, pick: bandits.Decision, own_score: float, their_score: float) -> None:
         total = own_score + their_score
-        self._bandit.update(pick, their_score / total if total else 0.5)
+        self.pay(pick, their_score / total if total else 0.5)
 
     def task_of(self, arm: object) -> str:
         """In metrics, all snapshots are one opponent."""
         return SELF if arm in self.snapshots else str(arm)
-
-    def chances(self) -> dict[str, float]:
-        return self._bandit.probabilities()
 
     def add_snapshot(self, rounds: int, parameters: Parameters) -> None:
         """A full pool loses the one whose neighbours are closest for its age, so that it spans the run."""
