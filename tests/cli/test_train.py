@@ -18,7 +18,7 @@ SMALL = ["--opponents", "SpinBot", "Walls", "--episodes-per-update", "40", "--fi
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return counterplay.train(
-        out=tmp_path_factory.mktemp("runs") / "a, b+c", method="ppo", rounds=2500, field="800x600"
+        out=tmp_path_factory.mktemp("runs") / "a, b+c", method="ppo", rounds=4000, field="800x600"
     )
 
 
@@ -118,8 +118,8 @@ def test_a_stopped_run_ends_as_an_unbroken_one(tmp_path, method, stop):
 def test_other_settings_are_refused_but_other_spellings_are_not(run):
     before = (run.path / "checkpoint.safetensors").read_bytes()
     with pytest.raises(InputError, match="rules"):
-        counterplay.train(out=run.path, rounds=2500, field="800x600", rules="classic")
-    counterplay.train(out=run.path, rounds=2500, field=" 800 X 600", rules="Paper")
+        counterplay.train(out=run.path, rounds=4000, field="800x600", rules="classic")
+    counterplay.train(out=run.path, rounds=4000, field=" 800 X 600", rules="Paper")
     assert (run.path / "checkpoint.safetensors").read_bytes() == before
 
 

@@ -12,6 +12,7 @@ from counterplay.learn import LearnSettings, Navigation, Request, initial_parame
 from counterplay.study.job import Job, run_job
 from counterplay.training.settings import TrainSettings
 from counterplay.training.tank_tasks import TankTasks
+from counterplay.training.teams import choose_settings
 
 METHOD = """
 from counterplay.learn import PPO, Settings
@@ -76,6 +77,16 @@ def test_a_method_in_a_file_trains_with_its_own_settings_and_must_not_change(cli
         train(stay=2)
     Path("in_turn.py").write_text("raise SystemExit")
     assert counterplay.battle("run", "Fire,Fire", rounds=1).rounds == 1
+
+
+def test_train_is_quick_by_default_for_its_own_ppo_alone_and_a_run_goes_on_as_it_began():
+    def chosen(**given):
+        settings = choose_settings(given, "run")
+        return settings.overlap, settings.epochs
+
+    assert (chosen(method="ppo"), chosen(method="in_turn.py")) == ((True, 2), (False, 4))
+    counterplay.train(out="run", method="ppo", rounds=4, overlap=False, epochs=3, **TINY)
+    assert (chosen(), chosen(epochs=2)) == ((False, 3), (False, 2))
 
 
 def test_it_trains_on_any_tasks():

@@ -23,9 +23,9 @@ class TwoGoals(Navigation):
     names = ("near", "far")
 
 
-def train(out, tasks=None, method="ppo", seed=0, episodes=45, **options):
+def train(out, tasks=None, method="ppo", seed=0, episodes=45, overlap=False, **options):
     settings = LearnSettings(
-        method=method, seed=seed, episodes=episodes, episodes_per_update=8, hidden_sizes=(4,)
+        method=method, seed=seed, episodes=episodes, episodes_per_update=8, hidden_sizes=(4,), overlap=overlap
     )
     return train_tasks(tasks or TwoGoals(), settings, out, **({"keep_policies": 3} | options))
 
@@ -64,15 +64,16 @@ def test_a_run_holds_its_settings_metrics_and_kept_policies(finished):
         finished.parameters(15)
 
 
-@pytest.mark.parametrize("method", ["ppo", "maml", "e-maml", "mwl-maml"])
+@pytest.mark.parametrize("method", ["ppo", "maml", "e-maml", "mwl-maml", "adaptive"])
 def test_ctrl_c_loses_no_update_and_changes_no_byte(tmp_path, method):
+    chosen = {"method": method, "overlap": method == "adaptive"}
     for episodes in (0, 16, 40):
         with pytest.raises(KeyboardInterrupt):
-            train(tmp_path / "broken", method=method, progress=stop_at(episodes))
+            train(tmp_path / "broken", **chosen, progress=stop_at(episodes))
     reports = []
-    train(tmp_path / "broken", method=method, progress=reports.append)
+    train(tmp_path / "broken", **chosen, progress=reports.append)
     assert [report.episodes for report in reports] == [40, 45]
-    assert contents(tmp_path / "broken") == contents(train(tmp_path / "whole", method=method).path)
+    assert contents(tmp_path / "broken") == contents(train(tmp_path / "whole", **chosen).path)
 
 
 @pytest.mark.parametrize("checkpoint_seconds", [0, 1000])

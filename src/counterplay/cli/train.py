@@ -13,12 +13,21 @@ from counterplay.training.evaluation import evaluate
 from counterplay.training.fit_settings import FitSettings, RiposteOptions
 from counterplay.training.loop import Progress
 from counterplay.training.settings import TrainSettings
-from counterplay.training.teams import DEFAULT_FOLDER, choose_settings, train
+from counterplay.training.teams import DEFAULT_FOLDER, QUICK_PPO, choose_settings, train
+
+
+_RIPOSTE_RATE = FitSettings.model_fields["learning_rate"].default
 
 
 def _usual(name: str) -> str:
     riposte, others = (model.model_fields[name].default for model in (FitSettings, TrainSettings))
     return f"By default {riposte:,} for riposte, and {others:,} for the rest."
+
+
+def _quick(name: str) -> str:
+    return (
+        f"{QUICK_PPO[name]} for ppo and adaptive, and otherwise {TrainSettings.model_fields[name].default}."
+    )
 
 
 class Flags(RiposteOptions, TrainSettings):
@@ -36,7 +45,16 @@ class Flags(RiposteOptions, TrainSettings):
         description=f"The budget: every round played. A larger one trains a run on. {_usual('episodes')}",
     )
     learning_rate: float | None = Field(  # type: ignore[assignment]
-        None, description=f"Adam's first learning rate. {_usual('learning_rate')}"
+        None,
+        description=f"Adam's first learning rate. By default {_RIPOSTE_RATE} for riposte, "
+        f"{_quick('learning_rate')}",
+    )
+    epochs: int | None = Field(  # type: ignore[assignment]
+        None, description=f"PPO: passes over each update's samples. By default {_quick('epochs')}"
+    )
+    overlap: bool | None = Field(  # type: ignore[assignment]
+        None,
+        description=f"{TrainSettings.model_fields['overlap'].description} By default {_quick('overlap')}",
     )
     opponents: tuple[str, ...] = Field(
         (),

@@ -25,6 +25,7 @@ from counterplay.learn.network import Network
 from counterplay.learn.objective import clipped
 from counterplay.learn.policy import assess, divergences
 from counterplay.learn.settings import LearnSettings
+from counterplay.learn.shards import shards_for, sum_shards
 
 MOST_SHORTENINGS = 8
 
@@ -54,10 +55,7 @@ def take_step(network: Network, vector: np.ndarray, rows: Rows, settings: LearnS
 
 
 def inner_gradient(network: Network, vector: np.ndarray, blocks: list[Block]) -> np.ndarray:
-    total = np.zeros_like(vector)
-    for block in blocks:
-        total = _add_gradient(network, vector, total, block)
-    return np.asarray(total)
+    return sum_shards(lambda shard: _gradient(network, vector, shard), shards_for(network, blocks))
 
 
 def second_order_terms(
@@ -69,10 +67,10 @@ def second_order_terms(
     clip: float,
 ) -> np.ndarray:
     """The surrogate's Hessian times `direction`, plus E-MAML's credit Σ ∇log π(a|s), clipped as in PPO."""
-    total = np.zeros_like(vector)
-    for block in blocks:
-        total = _add_second_order(network, vector, total, block, direction, float(credit), clip)
-    return np.asarray(total)
+    return sum_shards(
+        lambda shard: _second_order(network, vector, shard, direction, float(credit), clip),
+        shards_for(network, blocks),
+    )
 
 
 def alignments(
@@ -92,22 +90,16 @@ def _surrogate(log_probabilities: jax.Array, rows: Rows) -> jax.Array:
 
 
 @compiled
-def _add_gradient(network: Network, vector: jax.Array, total: jax.Array, block: Block) -> jax.Array:
+def _gradient(network: Network, vector: jax.Array, block: Block) -> jax.Array:
     def surrogate(vector: jax.Array, rows: Rows) -> jax.Array:
         return _surrogate(_log_probabilities(network, vector, rows), rows).sum()
 
-    return sum_chunks(lambda rows: jax.grad(surrogate)(vector, rows), total, block)
+    return sum_chunks(lambda rows: jax.grad(surrogate)(vector, rows), jnp.zeros_like(vector), block)
 
 
 @compiled
-def _add_second_order(
-    network: Network,
-    vector: jax.Array,
-    total: jax.Array,
-    block: Block,
-    direction: jax.Array,
-    credit: float,
-    clip: float,
+def _second_order(
+    network: Network, vector: jax.Array, block: Block, direction: jax.Array, credit: float, clip: float
 ) -> jax.Array:
     def slope_and_credit(vector: jax.Array, rows: Rows) -> jax.Array:
         """Both terms are gradients of this, so they share one pass through the network."""
@@ -115,7 +107,7 @@ def _add_second_order(
         credited = jnp.where(rows.weights > 0, clipped(logs - rows.log_probabilities, credit, clip), 0)
         return (_surrogate(slopes, rows) + credited).sum()
 
-    return sum_chunks(lambda rows: jax.grad(slope_and_credit)(vector, rows), total, block)
+    return sum_chunks(lambda rows: jax.grad(slope_and_credit)(vector, rows), jnp.zeros_like(vector), block)
 
 
 @compiled

@@ -30,7 +30,8 @@ class Rows(NamedTuple):
 
 class Block(NamedTuple):
     rows: Any  # Arrays of [room for chunks, chunk size, ...].
-    chunks: Any
+    end: Any  # The chunks in use are those from `first` up to this.
+    first: Any = 0
 
 
 def cut(array: np.ndarray, chunk_size: int = CHUNK_SIZE, order: np.ndarray | None = None) -> list[np.ndarray]:
@@ -63,7 +64,7 @@ def uncut(pieces: Sequence[Any], samples: int) -> np.ndarray:
 
 
 def fold_chunks(step: Callable[[Carry, Any], Carry], carry: Carry, block: Block) -> Carry:
-    return jax.lax.fori_loop(0, block.chunks, lambda at, carry: step(carry, _chunk(block, at)), carry)
+    return jax.lax.fori_loop(block.first, block.end, lambda at, carry: step(carry, _chunk(block, at)), carry)
 
 
 def sum_chunks(term: Callable[[Any], Any], total: Carry, block: Block) -> Carry:
@@ -74,7 +75,7 @@ def map_chunks(function: Callable[[Any], jax.Array], block: Block) -> jax.Array:
     """`function` gives one number for each sample of a chunk."""
     results = jax.numpy.zeros(jax.tree.leaves(block.rows)[0].shape[:2], np.float32)
     return jax.lax.fori_loop(
-        0, block.chunks, lambda at, results: results.at[at].set(function(_chunk(block, at))), results
+        block.first, block.end, lambda at, results: results.at[at].set(function(_chunk(block, at))), results
     )
 
 

@@ -70,6 +70,11 @@ def refuse_after_fork() -> None:
         )
 
 
+def _kind(leaf: Any) -> Any:
+    """What `jax.typeof` tells apart, in a tenth of its time."""
+    return (leaf.shape, leaf.dtype) if hasattr(leaf, "dtype") else type(leaf)
+
+
 def compiled(function: Callable[..., Any], static_argnums: tuple[int, ...] = (0,)) -> Callable[..., Any]:
     """`jax.jit`, on our device and cached on disk. By default the first argument is static."""
     jitted, executables = jax.jit(function, static_argnums=static_argnums), {}
@@ -79,7 +84,7 @@ def compiled(function: Callable[..., Any], static_argnums: tuple[int, ...] = (0,
         refuse_after_fork()
         traced = [argument for place, argument in enumerate(arguments) if place not in static_argnums]
         (leaves, tree), device = jax.tree.flatten(traced), _device.get()
-        key = (device, tree, *(arguments[place] for place in static_argnums), *map(jax.typeof, leaves))
+        key = (device, tree, *(arguments[place] for place in static_argnums), *map(_kind, leaves))
         if key not in executables:
             with jax.default_device(device):
                 executables[key] = compile_or_load(jitted.lower(*arguments), _OPTIONS, device)

@@ -11,6 +11,7 @@ from counterplay.learn.device import refuse_after_fork
 from counterplay.learn.network import Network, initial_parameters
 from counterplay.learn.objective import Coefficients, new_optimiser
 from counterplay.learn.settings import LearnSettings, Settings, parse_settings
+from counterplay.learn.shards import spread_over
 from counterplay.learn.state import State
 from counterplay.learn.tasks import DivergedError, Parameters, Tasks
 from counterplay.learn.update import Update
@@ -41,6 +42,7 @@ class Learner(ABC):
         self.network = Network(tasks.spec, settings.hidden_sizes)
         self.coefficients = Coefficients.of(settings)
         self.first_parameters: Parameters | None = None  # By default, an untrained policy's.
+        self.threads = 1  # Those that learning may use, which change no result.
 
     def initial_memory(self) -> dict[str, np.ndarray]:
         return {}
@@ -60,7 +62,8 @@ class Learner(ABC):
         """The state after one more update, and that update's metrics."""
         episodes = min(self.settings.episodes_per_update, self.settings.episodes - state.episodes)
         update = Update(self.tasks, self.settings.seed, state.updates, episodes)
-        improved = self.improve(state, update)
+        with spread_over(self.threads):
+            improved = self.improve(state, update)
         if (played := sum(played.episodes for played in update.played)) != episodes:
             raise RuntimeError(f"{type(self).__name__} played {played} episodes of its {episodes}.")
         check_finite(*improved.parameters.values(), *improved.optimiser.values())

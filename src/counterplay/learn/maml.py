@@ -6,18 +6,16 @@ later episodes, through the adaptation: G = (I + αH) ∇J(φ).
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from counterplay.learn.adaptation import Adaptation, inner_gradient, second_order_terms, take_step
 from counterplay.learn.advantages import Scored, score_for_task, with_moments_of
-from counterplay.learn.chunks import Block, blocks_of, sum_chunks
-from counterplay.learn.device import compiled
+from counterplay.learn.chunks import Block, blocks_of
 from counterplay.learn.learner import Learner, check_finite
-from counterplay.learn.network import Network
-from counterplay.learn.objective import DIAGNOSTICS, Coefficients, ascend, objective_gradient
+from counterplay.learn.objective import DIAGNOSTICS, Coefficients, ascend_once, summed_gradient
+from counterplay.learn.shards import shards_for
 from counterplay.learn.state import State
 from counterplay.learn.tasks import Batch
 from counterplay.learn.update import Update
@@ -118,10 +116,9 @@ class MAML(Learner):
         self, adapted: np.ndarray, trial: Trial, coefficients: Coefficients
     ) -> tuple[np.ndarray, np.ndarray]:
         """∇J(φ) on the episodes played after adapting, and their mean DIAGNOSTICS."""
-        totals = (np.zeros_like(adapted), np.zeros(len(DIAGNOSTICS), np.float32))
-        for block in trial.after_blocks:
-            totals = _add_outer_gradient(self.network, adapted, totals, block, coefficients)
-        return np.asarray(totals[0]), np.asarray(totals[1])
+        return summed_gradient(
+            self.network, adapted, shards_for(self.network, trial.after_blocks), coefficients
+        )
 
     def meta_gradient(
         self, vector: np.ndarray, trial: Trial, coefficients: Coefficients, moved: bool = True
@@ -148,7 +145,7 @@ class MAML(Learner):
                     gradient, measured = self.meta_gradient(vector, trial, self.coefficients, moved)
                     total += trial.weight * steps / len(trials) * gradient
                     diagnostics.append(measured)
-                stepped, optimiser = _ascend(vector, optimiser, total, rate, self.coefficients)
+                stepped, optimiser = ascend_once(vector, optimiser, total, rate, self.coefficients)
                 vector = np.asarray(stepped)
         update.metrics["learning"] = {
             **dict(zip(DIAGNOSTICS, np.mean(diagnostics, axis=0).tolist(), strict=True)),
@@ -156,13 +153,3 @@ class MAML(Learner):
             "inner_kl": float(np.mean([trial.adaptation.kl for trial in trials])),
         }
         return self.moved(state, vector, optimiser)
-
-
-_ascend = compiled(ascend, static_argnums=())
-
-
-@compiled
-def _add_outer_gradient(
-    network: Network, vector: jax.Array, totals: Any, block: Block, coefficients: Coefficients
-) -> Any:
-    return sum_chunks(lambda rows: objective_gradient(network, vector, rows, coefficients), totals, block)

@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,10 @@ class Network:
         if self.spec.continuous:
             shapes["log_std"] = (self.spec.continuous,)
         return shapes | {"value_w": (sizes[-2], 1), "value_b": (1,), "value_moments": (2,)}
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(math.prod, self.shapes().values()))
 
     def flatten(self, parameters: Parameters) -> np.ndarray:
         return np.concatenate([parameters[name].ravel() for name in self.shapes()], dtype=np.float32)

@@ -1,5 +1,6 @@
 """The clipped objective and the optimiser that every method climbs it with."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -7,10 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from counterplay.learn.chunks import Rows
+from counterplay.learn.chunks import Block, Rows, sum_chunks
+from counterplay.learn.device import compiled
 from counterplay.learn.network import Network
 from counterplay.learn.policy import assess
 from counterplay.learn.settings import LearnSettings
+from counterplay.learn.shards import sum_shards
 
 DIAGNOSTICS = ("entropy", "value_loss", "kl", "clipped_share")
 _ADAM = optax.scale_by_adam(eps=1e-5)
@@ -55,6 +58,19 @@ def objective_gradient(
     return jax.grad(objective, has_aux=True)(vector)
 
 
+def summed_gradient(
+    network: Network, vector: np.ndarray, shards: Sequence[Block], coefficients: Coefficients
+) -> tuple[np.ndarray, np.ndarray]:
+    """`objective_gradient` over all the shards."""
+    return sum_shards(lambda shard: _shard_gradient(network, vector, shard, coefficients), shards)
+
+
+@compiled
+def _shard_gradient(network: Network, vector: jax.Array, shard: Block, coefficients: Coefficients) -> Any:
+    zeros = (jnp.zeros_like(vector), jnp.zeros(len(DIAGNOSTICS)))
+    return sum_chunks(lambda rows: objective_gradient(network, vector, rows, coefficients), zeros, shard)
+
+
 def new_optimiser(vector: np.ndarray) -> dict[str, np.ndarray]:
     return {"count": np.zeros((), np.int32), "mu": np.zeros_like(vector), "nu": np.zeros_like(vector)}
 
@@ -63,7 +79,11 @@ def ascend(
     vector: jax.Array, optimiser: dict[str, Any], gradient: jax.Array, rate: float, coefficients: Coefficients
 ) -> tuple[jax.Array, dict[str, Any]]:
     """One step of Adam, uphill."""
-    norm = jnp.linalg.norm(gradient)
-    gradient *= coefficients.max_gradient_norm / jnp.maximum(norm, coefficients.max_gradient_norm)
-    direction, moments = _ADAM.update(gradient, optax.ScaleByAdamState(**optimiser))
+    shortened, _ = optax.clip_by_global_norm(coefficients.max_gradient_norm).update(
+        gradient, optax.EmptyState()
+    )
+    direction, moments = _ADAM.update(shortened, optax.ScaleByAdamState(**optimiser))
     return vector + rate * direction, moments._asdict()
+
+
+ascend_once = compiled(ascend, static_argnums=())

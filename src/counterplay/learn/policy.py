@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from counterplay.learn.chunks import Block, chunk_counts, cut, map_chunks, uncut
+from counterplay.learn.chunks import Block, Rows, blocks_of, chunk_counts, cut, map_chunks, uncut
 from counterplay.learn.device import compiled
 from counterplay.learn.network import HALF_LOG_TAU, Network
 
@@ -89,6 +89,18 @@ def values_of(network: Network, vector: np.ndarray, observations: np.ndarray) ->
     blocks = map(Block, cut(observations), chunk_counts(samples))
     mean, variance = network.unflatten(vector)["value_moments"]
     return mean + np.sqrt(variance) * uncut([_values(network, vector, block) for block in blocks], samples)
+
+
+def log_probabilities_of(network: Network, vector: np.ndarray, rows: Rows) -> np.ndarray:
+    pieces = [_log_probabilities(network, vector, block) for block in blocks_of(rows)]
+    return uncut(pieces, len(rows.weights))
+
+
+@compiled
+def _log_probabilities(network: Network, vector: jax.Array, block: Block) -> jax.Array:
+    return map_chunks(
+        lambda rows: assess(network, vector, rows.observations, rows.actions).log_probabilities, block
+    )
 
 
 @compiled

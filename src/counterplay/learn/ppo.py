@@ -1,7 +1,10 @@
 """Proximal policy optimisation (Schulman et al. 2017): one policy for all tasks, with no adaptation."""
 
+import functools
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -12,11 +15,22 @@ from counterplay.learn.chunks import Block, Rows, blocks_of, fold_chunks
 from counterplay.learn.device import compiled
 from counterplay.learn.learner import Learner
 from counterplay.learn.network import Network
-from counterplay.learn.objective import DIAGNOSTICS, Coefficients, ascend, objective_gradient
+from counterplay.learn.objective import (
+    DIAGNOSTICS,
+    Coefficients,
+    ascend,
+    ascend_once,
+    objective_gradient,
+    summed_gradient,
+)
+from counterplay.learn.policy import log_probabilities_of
 from counterplay.learn.settings import LearnSettings
+from counterplay.learn.shards import shards_in_minibatch, shards_of
 from counterplay.learn.state import State
-from counterplay.learn.tasks import Batch
+from counterplay.learn.tasks import Batch, joined
 from counterplay.learn.update import Update
+
+_MOST_LOG_IMPORTANCE = 1.0
 
 
 class PPO(Learner):
@@ -40,21 +54,46 @@ class PPO(Learner):
         return state.memory
 
     def improve(self, state: State, update: Update) -> State:
-        chosen = self.choose_tasks(state, update)
-        batches = update.play("train", [(task, state.parameters, episodes) for task, episodes in chosen])
+        chosen, learned = self.choose_tasks(state, update), state
+        play = functools.partial(
+            update.play, "train", [(task, state.parameters, episodes) for task, episodes in chosen]
+        )
+        if state.backlog:
+            catch_up = functools.partial(self._learn, state, update, Batch(**state.backlog), "backlog")
+            with ThreadPoolExecutor(1) as helper:
+                learning = helper.submit(copy_context().run, catch_up)
+                if self.threads == 1:
+                    learning.result()
+                batches, learned = play(), learning.result()
+        else:
+            batches = play()
+        backlog = joined(batches)
+        if not self.settings.overlap or state.episodes + update.episodes == self.settings.episodes:
+            learned, backlog = self._learn(learned, update, Batch(**backlog), "minibatches"), {}
+        return replace(learned, memory=self.review(state, update, chosen, batches), backlog=backlog)
+
+    def _learn(self, state: State, update: Update, batch: Batch, purpose: str) -> State:
         vector = self.network.flatten(state.parameters)
-        rows = score_with_critic(self.network, vector, _joined(batches), self.settings).rows
+        rows = score_with_critic(self.network, vector, batch, self.settings).rows
+        if is_late := purpose == "backlog":
+            rows = _as_if_played_by(self.network, vector, rows)
         vector, optimiser, update.metrics["learning"] = run_epochs(
             self.network,
-            with_moments_of(rows.returns, self.network, vector, state.updates),
+            with_moments_of(rows.returns, self.network, vector, state.updates - is_late),
             state.optimiser,
             rows,
             self.settings,
             self.settings.learning_rate * self.rate_share(state),
-            update.random("minibatches"),
+            update.random(purpose),
         )
-        memory = self.review(state, update, chosen, batches)
-        return replace(self.moved(state, vector, optimiser), memory=memory)
+        return self.moved(state, vector, optimiser)
+
+
+def _as_if_played_by(network: Network, vector: np.ndarray, rows: Rows) -> Rows:
+    """Clipped about the older policy that played them, they would allow only half a step."""
+    logs = log_probabilities_of(network, vector, rows)
+    importance = np.exp(np.minimum(logs - rows.log_probabilities, _MOST_LOG_IMPORTANCE))
+    return rows._replace(log_probabilities=logs, advantages=rows.advantages * importance)
 
 
 def run_epochs(
@@ -71,11 +110,17 @@ def run_epochs(
     weight = 1 / min(samples, settings.minibatch_size)
     rows = rows._replace(weights=np.full(samples, weight, np.float32))
     carry = (vector, optimiser, np.zeros(len(DIAGNOSTICS), np.float32))
+    parts = shards_in_minibatch(network, settings.minibatch_size)
     for _ in range(settings.epochs):
-        blocks = blocks_of(rows, settings.minibatch_size, random.permutation(samples))
+        blocks = blocks_of(rows, settings.minibatch_size // parts, random.permutation(samples))
         jax.block_until_ready(carry)  # Shuffling runs one epoch ahead, and no more, to bound memory.
-        for block in blocks:
-            carry = _minibatch_steps(network, carry, block, rate, coefficients)
+        if parts == 1:
+            for block in blocks:
+                carry = _minibatch_steps(network, carry, block, rate, coefficients)
+        else:
+            shards = shards_of(blocks, 1)
+            for first in range(0, len(shards), parts):
+                carry = _sharded_step(network, carry, shards[first : first + parts], rate, coefficients)
     vector, optimiser, sums = jax.device_get(carry)
     means = sums / (weight * samples * settings.epochs)
     return vector, optimiser, dict(zip(DIAGNOSTICS, means.tolist(), strict=True))
@@ -93,7 +138,10 @@ def _minibatch_steps(
     return fold_chunks(step, carry, block)
 
 
-def _joined(batches: Sequence[Batch]) -> Batch:
-    names = [field.name for field in fields(Batch) if field.name != "statistics"]
-    arrays: dict[str, Any] = {name: np.concatenate([getattr(one, name) for one in batches]) for name in names}
-    return Batch(**arrays)
+def _sharded_step(
+    network: Network, carry: Any, shards: Sequence[Block], rate: float, coefficients: Coefficients
+) -> Any:
+    vector, optimiser, sums = carry
+    gradient, diagnostics = summed_gradient(network, vector, shards, coefficients)
+    vector, optimiser = ascend_once(vector, optimiser, gradient, rate, coefficients)
+    return np.asarray(vector), optimiser, sums + diagnostics

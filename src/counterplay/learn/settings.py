@@ -90,6 +90,8 @@ class LearnSettings(Settings):
     """PPO: passes over each update's samples."""
     minibatch_size: int = Field(1024, ge=8, le=65_536)
     """PPO: samples in each Adam step."""
+    overlap: bool = False
+    """PPO: learn from each update's episodes while the next ones are played, so one update late."""
 
     adapt_share: float = Field(0.5, gt=0, lt=1)
     """Meta-learners: the share of a task's episodes that is played before adapting."""
@@ -123,7 +125,7 @@ class LearnSettings(Settings):
     bandit_draws: int = Field(10, ge=1, le=100_000)
     """Adaptive: how many times in an update the bandit picks a task."""
     bandit_exploration: float = Field(0.3, gt=0, le=1)
-    """Adaptive: the share of its picks that is spread evenly over the tasks (EXP3's gamma)."""
+    """Adaptive: the share of the episodes that is spread evenly over the tasks, whatever it picks."""
 
     adapts_by: str = "auto"
     """How a study adapts the policy: by a gradient step or by ppo. auto is the method's own way."""

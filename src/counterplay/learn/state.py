@@ -1,12 +1,13 @@
 """All that a run carries from one update to the next."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from counterplay.learn.tasks import Parameters
 
-GROUPS = ("parameters", "optimiser", "memory", "league")
+GROUPS = ("parameters", "optimiser", "memory", "league", "backlog")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class State:
     samples: int = 0
     league: dict[str, np.ndarray] = field(default_factory=dict)  # Self-play's snapshots and bandit.
     files: tuple[str, ...] = ()  # Data too large to copy into each checkpoint, written once beside it.
+    backlog: dict[str, Any] = field(default_factory=dict)  # A Batch that is yet to be learned from.
 
     def groups(self) -> dict[str, dict[str, np.ndarray]]:
         return {name: getattr(self, name) for name in GROUPS}

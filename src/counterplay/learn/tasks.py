@@ -1,8 +1,8 @@
 """What a learner needs from a game: a family of tasks that plays whole episodes on request."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -90,6 +90,12 @@ class Batch:
     def episode_returns(self, episodes: int) -> np.ndarray:
         """The undiscounted reward of each episode, summed over its agents."""
         return np.bincount(np.repeat(self.episode, self.lengths), self.rewards, minlength=episodes)
+
+
+def joined(batches: Sequence[Batch]) -> dict[str, Any]:
+    """The arrays of one batch that holds them all, for learning from. Episodes are not renumbered."""
+    names = [field.name for field in fields(Batch) if field.name != "statistics"]
+    return {name: np.concatenate([getattr(one, name) for one in batches]) for name in names}
 
 
 class Tasks(Protocol):

@@ -21,11 +21,11 @@ from counterplay.core.paths import user_path
 from counterplay.learn.network import Network
 from counterplay.learn.settings import LearnSettings, Model, parse_settings
 from counterplay.learn.state import GROUPS, State
-from counterplay.learn.tasks import DivergedError, Parameters, Spec
+from counterplay.learn.tasks import Batch, DivergedError, Parameters, Spec, check_batch
 from counterplay.training.fit_settings import RIPOSTE, FitSettings
 from counterplay.training.stored import Stored, check_format, differences, holding, reading
 
-FORMAT = 2  # It only adds to format 1: the method riposte, leagues, and the keys that they need.
+FORMAT = 2  # It only adds to format 1: the method riposte, leagues, backlogs, and the keys that they need.
 DIGESTS = "opponent_digests"  # Among the task settings: those of all files that the run depends on.
 _KIND = "counterplay run"
 _PACKAGES = ("counterplay", "jax", "jaxlib", "numba", "numpy", "optax")
@@ -156,7 +156,7 @@ class RunFolder:
                 (group, name): (array.dtype, array.ndim if array.dtype == np.uint8 else array.shape)
                 for group, arrays in state.groups().items()
                 for name, array in arrays.items()
-                if group != "league" or name == "bandit"
+                if group not in ("league", "backlog") or name == "bandit"
             }
 
         def has_its_league() -> bool:
@@ -166,6 +166,9 @@ class RunFolder:
 
         if layout(saved) != layout(fresh) or (saved.league and not has_its_league()):
             raise InputError(f"{self.checkpoint_path} was not trained as settings.json says. {_RESTORE}")
+        if saved.backlog:
+            with reading(self.checkpoint_path, _RESTORE):
+                _check_backlog(saved.backlog, self.spec())
 
     def parameters(self, episodes: int | None = None) -> Parameters:
         """The latest policy, or the one kept after `episodes` episodes."""
@@ -321,6 +324,15 @@ class RunFolder:
         # Through the model, so that a setting added since the run began counts as its default.
         stored = self.description() | {"settings": self.settings().model_dump(mode="json")}
         return differences(stored, json.loads(json.dumps(description)))
+
+
+def _check_backlog(backlog: Mapping[str, Any], spec: Spec | None) -> None:
+    if spec is None:
+        raise ValueError("this method keeps no episodes")
+    try:
+        check_batch(Batch(**backlog), spec)
+    except InputError as error:
+        raise ValueError(error) from None
 
 
 def _is_complete(update: _Update, names: Sequence[str], statistics: Sequence[str]) -> bool:

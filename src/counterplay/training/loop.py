@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, Protocol
 from pydantic import BaseModel
 
 from counterplay.core.errors import InputError, check_range
+from counterplay.core.threads import thread_count
 from counterplay.core.user_files import names_a_file
-from counterplay.core.whole_numbers import require_whole
+from counterplay.core.whole_numbers import require_whole, require_whole_or_none
 from counterplay.learn.network import Network
 from counterplay.learn.settings import LearnSettings
 from counterplay.learn.state import State
@@ -49,6 +50,7 @@ def train_tasks(
     progress: Callable[[Progress], object] | None = None,
     checkpoint_seconds: float = 5.0,
     tensorboard: bool = False,
+    threads: int | None = None,
     wrap: Callable[[Trainer], Trainer] | None = None,
     method_path: str | Path | None = None,
 ) -> RunFolder:
@@ -62,9 +64,12 @@ def train_tasks(
         progress: Called at the start and after each update.
         checkpoint_seconds: About the most work that a kill can lose.
         tensorboard: Write TensorBoard curves in the run's folder.
+        threads: For learning, by default one for each core. The result does not depend on it.
         wrap: Gives what to step in the learner's place, as self-play does to change the tasks.
         method_path: Where the method's file is, if it has moved from where the settings say.
     """
+    require_whole_or_none(threads=threads)
+    cores = thread_count(threads)
     if start_from is not None and Network.of(start_from, tasks.spec).hidden_sizes != settings.hidden_sizes:
         raise InputError(f"The policy to start from does not have the hidden_sizes {settings.hidden_sizes}.")
     if isinstance(task_settings, BaseModel):
@@ -88,7 +93,7 @@ def train_tasks(
         from counterplay.learn.learner import make_learner  # Loads JAX, which a finished run does not need.
 
         learner = method.learner(tasks, settings) if method else make_learner(tasks, settings)
-        learner.first_parameters = start_from
+        learner.first_parameters, learner.threads = start_from, cores
         return wrap(learner) if wrap else learner
 
     folder = RunFolder(out)

@@ -9,7 +9,7 @@ from counterplay.core.errors import InputError
 from counterplay.core.threads import thread_count
 from counterplay.core.user_files import names_a_file
 from counterplay.core.whole_numbers import require_whole_or_none
-from counterplay.learn.settings import method_named, parse_settings
+from counterplay.learn.settings import LearnSettings, method_named, parse_settings
 from counterplay.training.dummy import Dummy
 from counterplay.training.fit_settings import RIPOSTE, FitSettings
 from counterplay.training.folder import DIGESTS, RunFolder
@@ -31,6 +31,8 @@ from counterplay.training.tank_tasks import TankTasks
 
 DEFAULT_FOLDER = "runs/team"
 _SPELLINGS = {"rounds": "episodes", "from": "start_from", "from_": "start_from"}
+# In the tank game these learn as well as the learners' own defaults, and sooner. Studies keep those.
+QUICK_PPO = {"overlap": True, "epochs": 2, "learning_rate": 0.003}
 
 
 def train(
@@ -79,7 +81,14 @@ def choose_settings(given: Mapping[str, Any], out: str | os.PathLike[str]) -> Tr
         remedy = "choose another, such as --method ppo" if method == RIPOSTE else "use --method riposte"
         raise InputError(f"The method {method} has no {' or '.join(foreign)}. Leave that out, or {remedy}.")
     rounds = {"rounds": values.pop("episodes")} if "episodes" in values else {}
-    return parse_settings(model, values | rounds | {"method": method})
+    usual = _usual_ppo(RunFolder(out)) if method in ("ppo", "adaptive") else {}
+    return parse_settings(model, usual | values | rounds | {"method": method})
+
+
+def _usual_ppo(folder: RunFolder) -> dict[str, Any]:
+    """A run goes on as it began."""
+    stored = folder.settings() if folder.settings_path.is_file() else None
+    return stored.model_dump(include=set(QUICK_PPO)) if isinstance(stored, LearnSettings) else QUICK_PPO
 
 
 def _usual_method(values: Mapping[str, Any], folder: RunFolder) -> str:
@@ -102,6 +111,7 @@ def train_network(
         folder.path,
         task_settings=_game(settings, GameSettings, digests),
         start_from=None if folder.has_begun() else starting_parameters(settings, source),
+        threads=tasks.threads,
         wrap=functools.partial(SelfPlay, tasks) if SELF in tasks.names else None,
         **options,
     )
