@@ -2,6 +2,7 @@
 
 import pkgutil
 
+from counterplay.tanks.bots.programs.quirk import QUIRKS
 from counterplay.tanks.bots.robot import Robot
 
 
@@ -18,4 +19,5 @@ BOTS = {
     **SAMPLE_BOTS,
     **_bots("surfer", "Surfer"),
     **_bots("riposte", "Riposte"),
+    **QUIRKS,
 }
