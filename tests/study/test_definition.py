@@ -23,6 +23,16 @@ def test_paper_is_the_papers_protocol():
     assert converged_periods(500) == 100
 
 
+def test_paper_raw_is_the_same_game_on_the_games_own_orders():
+    study, game = load_study(" Paper_Raw"), {"opponents", "rules", "field", "team_size", "reward", "episodes"}
+    assert [entry.settings.method for entry in study.entries] == ["ppo", "maml", "e-maml", "mwl-maml"]
+    for entry in study.entries:
+        assert entry.settings.controls == "held" and len(entry.seeds) >= 8
+        assert entry.settings.model_dump(include=game) == load_study("paper").entries[0].settings.model_dump(
+            include=game
+        )
+
+
 def test_the_example_loads():
     study = load_study(Path(__file__).parents[2] / "examples" / "study.toml")
     assert [entry.seeds for entry in study.entries] == [range(100, 108)] * 4 + [range(100, 103)]

@@ -8,9 +8,11 @@ import pytest
 from scipy import stats
 
 from counterplay import load_study, run_study
+from counterplay.core.intervals import Estimate
 from counterplay.study.folder import StudyFolder
 from counterplay.study.measures import Measures
 from counterplay.study.results import JobResult
+from counterplay.study.statistics import aim_verdict
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>$^$", "=1+1"
 STUDY = f"""
@@ -88,6 +90,8 @@ def test_an_entrys_figures(outcome):
         "worst_opponent_score": 180,
         "unseen_score": 270,
         "score_share": 0.75,
+        "opponent_deviation": 20,
+        "curve_mean": 110,
         "training_mean": 200,
         "training_deviation": 5 * 2**0.5,
     }
@@ -138,6 +142,19 @@ def test_the_claims(outcome):
     assert claims["other", "PPO", "score"][1:] == (pytest.approx(300 / 196.5), "too few seeds")
 
 
+def test_the_aims(outcome):
+    aims = {
+        (one["against"], one["measure"]): (one["measured"]["mean"], one["verdict"])
+        for one in outcome.summary["aims"]
+        if one["entry"] == FORMULA
+    }
+    assert aims["PPO", "curve_mean"] == (pytest.approx((0.55 * 290 + 10) / 110 - 1), "holds")
+    assert aims[MARKUP, "worst_opponent_score"] == (pytest.approx(280 / 240 - 1), "holds")
+    assert aims["PPO", "opponent_deviation"] == (0, "not shown")
+    lower = Estimate(-0.2, -0.3, -0.1)
+    assert [aim_verdict(sign, lower, 8) for sign in (-1, 1)] == ["holds", "does not hold: reversed"]
+
+
 @pytest.mark.parametrize("name", ["results.csv", "checkpoints.csv"])
 def test_a_formula_stays_text(outcome, name):
     rows = list(csv.DictReader((outcome.folder / name).read_text().splitlines()))
@@ -156,7 +173,7 @@ def test_the_page_keeps_names_as_text_and_fits_a_phone(outcome, open_page, check
     assert page.locator("img, script").count() == 0
     assert page.locator("h1").inner_text() == "</title><script>alert(1)</script>"
     assert page.get_by_role("rowheader", name=MARKUP, exact=True).count() > 0
-    assert page.locator("h2").count() == 8
+    assert page.locator("h2").count() == 9
     page.get_by_text("Settings, times and versions").click()
     assert page.get_by_text('weighting = "trajectory"').is_visible()
     check_legible(page)

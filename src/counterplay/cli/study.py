@@ -24,7 +24,7 @@ def main(
     Exits 1 if a job failed; the others are kept and reported.
 
     Args:
-        study: `paper`, or a TOML file.
+        study: `paper`, `paper-raw`, `adaptation`, or a TOML file.
         out: The study's folder. The same command again resumes it, or adds seeds and entries.
         rounds: Training rounds in each job, in place of the study's own.
         seeds: How many seeds, in place of the study's own.
@@ -79,3 +79,19 @@ def _print_summary(summary: dict[str, Any]) -> None:
     else:
         print_table(f"The paper's score after {summary['rounds']:,} rounds", headings, rows)
     print(f"\n{summary['tests']['statement']}")
+    if summary["few_rounds"]:
+        _print_gaps(summary["few_rounds"])
+
+
+def _print_gaps(gaps: dict[str, Any]) -> None:
+    rows = {
+        "Specialists' share": gaps["specialists"]["share"],
+        "Best generalist's share": gaps["generalist"]["share"],
+        **{f"Gap closed by {entry['name']}": entry["closed"] for entry in gaps["entries"]},
+    }
+    print()
+    print_table(
+        "Against unseen opponents, in %",
+        ["Rounds of adapting", *map(str, gaps["after"])],
+        [[name, *(percent(Estimate(**one)) if one else "" for one in row)] for name, row in rows.items()],
+    )

@@ -1,5 +1,6 @@
 """The sections of a study's report that test what the MWL-MAML paper reports."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -16,22 +17,7 @@ def claims_section(summary: Summary) -> Markup:
         "training_deviation": f"Standard deviation, {last}",
         "training_mean": f"Mean score again, {last} of training",
     }
-    rows: list[Any] = []
-    for name in dict.fromkeys(claim["entry"] for claim in summary["claims"]):
-        rows.append(Heading(name))
-        rows += [
-            [
-                measures[claim["measure"]],
-                claim["against"],
-                f"{claim['claimed']:+.1%}",
-                estimate_cell(claim["measured"], "+.1%"),
-                claim["seeds"],
-                strong(claim["verdict"]),
-            ]
-            for claim in summary["claims"]
-            if claim["entry"] == name
-        ]
-    if not rows:
+    if not (rows := _verdicts(summary["claims"], measures)):
         return Markup()
     return section(
         "The paper's claims for MWL-MAML",
@@ -43,6 +29,44 @@ def claims_section(summary: Summary) -> Markup:
             "zero. It is undecided if the interval holds both zero and the claim. A verdict needs 6 seeds."
         ),
     )
+
+
+def aims_section(summary: Summary) -> Markup:
+    measures = {
+        "curve_mean": "Sooner: a higher mean score over all of training",
+        "opponent_deviation": "More equal: a lower deviation across opponents",
+        "worst_opponent_score": "More equal: a higher score on the worst opponent",
+    }
+    if not (rows := _verdicts(summary["aims"], measures)):
+        return Markup()
+    return section(
+        "MWL-MAML's aims: to converge sooner, and to do more equally well across opponents",
+        table(["Measure", "Against", "Ours", "Seeds", "Verdict"], rows, labels=2),
+        note(
+            "These have no claimed size, so one holds if its interval excludes zero on the claimed side. "
+            "The mean over all of training is the area under the fixed evaluation's curve. The deviation is "
+            "that of each seed's converged scores."
+        ),
+    )
+
+
+def _verdicts(claims: Sequence[Mapping[str, Any]], measures: Mapping[str, str]) -> list[Any]:
+    rows: list[Any] = []
+    for name in dict.fromkeys(claim["entry"] for claim in claims):
+        rows.append(Heading(name))
+        rows += [
+            [
+                measures[claim["measure"]],
+                claim["against"],
+                *([f"{claim['claimed']:+.1%}"] if "claimed" in claim else []),
+                estimate_cell(claim["measured"], "+.1%"),
+                claim["seeds"],
+                strong(claim["verdict"]),
+            ]
+            for claim in claims
+            if claim["entry"] == name
+        ]
+    return rows
 
 
 def periods_section(summary: Summary) -> Markup:

@@ -20,7 +20,8 @@ from counterplay.reports.page import (
     write_page,
 )
 from counterplay.reports.study_cells import MISSING, estimate_cell, rounds_cell, words_of
-from counterplay.reports.study_paper import claims_section, periods_section, tactics_section
+from counterplay.reports.study_gaps import gaps_section
+from counterplay.reports.study_paper import aims_section, claims_section, periods_section, tactics_section
 from counterplay.reports.study_plots import (
     Summary,
     critical_difference,
@@ -41,10 +42,12 @@ def write_study_report(summary: Summary, folder: Path) -> Path:
     if summary["entries"]:
         blocks += [
             _headline(summary),
+            gaps_section(summary),
             _results(summary),
             _learning(summary, folder / CURVES_FILE),
             _tests(summary, folder / RANKS_FILE),
             claims_section(summary),
+            aims_section(summary),
             periods_section(summary),
             _opponents(summary),
             _task_weights(summary),

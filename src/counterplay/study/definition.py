@@ -32,10 +32,25 @@ from counterplay.tanks.bots.programs import UNSEEN_BOTS
 from counterplay.training.opponents import expand_opponents
 from counterplay.training.settings import SELF, GameSettings, TrainSettings
 
-PAPER = Path(__file__).with_name("paper.toml")
+PUBLISHED = {path.stem: path for path in sorted(Path(__file__).with_name("published").glob("*.toml"))}
 MAX_FILE_BYTES = 1_000_000
 MAX_JOBS = 10_000
 _NEW_TASKS_SCORED = 20
+
+
+class FewRounds(Settings):
+    """How much of a specialist's lead each entry makes up, in a few rounds against an unseen opponent."""
+
+    after: tuple[Annotated[StrictInt, Field(ge=1, le=1000)], ...] = Field(
+        (1, 3, 10), min_length=1, max_length=20
+    )
+    """The rounds of adapting after which one more is scored."""
+    battles: StrictInt = Field(40, ge=1, le=10_000)
+    """Battles against each unseen opponent, for each of those."""
+    specialists: str
+    """The entry whose settings also train a policy on each unseen opponent alone."""
+    specialist_rounds: StrictInt = Field(3000, ge=1, le=10_000_000)
+    """The training of each, and at most the study's own rounds."""
 
 
 class Evaluation(Settings):
@@ -53,6 +68,7 @@ class Evaluation(Settings):
     """The rounds that follow them."""
     tactics_rounds: StrictInt = Field(ge=0, le=10_000)
     """Rounds against Crazy that are watched for tactics, for the trained and the untrained policy."""
+    few_rounds: FewRounds | None = None
 
 
 class _Outline(Settings):
@@ -92,10 +108,12 @@ def trained_on(study: Study, entry: Entry) -> Sequence[str]:
 
 
 def load_study(source: str | os.PathLike[str], rounds: int | None = None, seeds: int | None = None) -> Study:
-    """Reads `paper` or a TOML file. `rounds` and `seeds` replace the file's own."""
-    path = PAPER if isinstance(source, str) and source.strip().lower() == "paper" else user_path(source)
+    """Reads a published study, such as `paper`, or a TOML file. `rounds` and `seeds` replace its own."""
+    name = source.strip().lower().replace("_", "-") if isinstance(source, str) else ""
+    path = PUBLISHED.get(name) or user_path(source)
     if not path.is_file():
-        raise InputError(f"There is no study file {source}. Give the path of a TOML file, or `paper`.")
+        names = ", ".join(PUBLISHED)
+        raise InputError(f"There is no study file {source}. Give the path of a TOML file, or one of {names}.")
     with blaming(str(source)):
         check_range("A study file's size in bytes", path.stat().st_size, 0, MAX_FILE_BYTES)
         try:
@@ -165,11 +183,26 @@ def _tank_evaluation(
         if not (opponents := tuple(name for name in opponents if name != SELF)):
             raise InputError("opponents is empty. Name at least one to score the entries against.")
         unseen = _unseen(evaluation, shared, trained, opponents)
-        budget = dict.fromkeys(["episodes", "episodes_per_update"], evaluation.adapt_rounds)
+        most = evaluation.adapt_rounds
+        if few := evaluation.few_rounds:
+            _check_few_rounds(few, games, unseen)
+            most = max(most, *few.after)
+        budget = dict.fromkeys(["episodes", "episodes_per_update"], most)
         for name, game in games.items():
             with blaming(f"adapt_rounds, for {name}"):
                 check_size(game.model_copy(update=budget))
     return evaluation, opponents, unseen, {*trained, *opponents, *unseen} - {SELF}
+
+
+def _check_few_rounds(few: FewRounds, games: Mapping[str, TrainSettings], unseen: Sequence[str]) -> None:
+    if not unseen:
+        raise InputError("few_rounds is played against the unseen opponents, and there are none.")
+    if few.specialists not in games:
+        raise InputError(f"specialists must name one of the entries: {', '.join(games):.300}.")
+    if all(game.pilot.remembers for game in games.values()):
+        raise InputError("few_rounds needs an entry without memory, to stand for one policy that suits all.")
+    if list(few.after) != sorted(set(few.after)):
+        raise InputError(f"after must rise, and {list(few.after)} does not.")
 
 
 def _other_evaluation(outline: _Outline, entries: Sequence[Entry], tasks: Tasks) -> Evaluation:
@@ -177,7 +210,7 @@ def _other_evaluation(outline: _Outline, entries: Sequence[Entry], tasks: Tasks)
         if entry.settings.method == "adaptive" and not tasks.names:
             raise InputError(f"{entry.name} chooses among lasting tasks, and these are drawn afresh.")
     with blaming("[evaluation]"):
-        for key in outline.evaluation.keys() & {"opponents", "unseen", "tactics_rounds"}:
+        for key in outline.evaluation.keys() & {"opponents", "unseen", "tactics_rounds", "few_rounds"}:
             raise InputError(f"{key} belongs to the tank game.")
         usual = default_evaluation(outline.rounds) if tasks.names else {"battles": _NEW_TASKS_SCORED}
         return parse_settings(Evaluation, usual | outline.evaluation | {"tactics_rounds": 0})

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,7 @@ def _definition(study: Study) -> dict[str, Any]:
         "rounds": study.rounds,
         "first_seed": study.seeds[0],
         "checkpoints": list(study.checkpoints),
-        **study.evaluation.model_dump(),
+        **study.evaluation.model_dump(mode="json"),
         "opponents": list(study.opponents),
         "unseen": list(study.unseen),
         "tasks": study.tasks,
@@ -113,10 +113,17 @@ def _definition(study: Study) -> dict[str, Any]:
 def _fits(result: JobResult, study: Study, entry: Entry) -> bool:
     late = converged_checkpoints(study.checkpoints)
     played = {point: {*study.opponents, *study.unseen * (point in late)} for point in study.checkpoints}
-    tasks = set(trained_on(study, entry))
+    tasks, few = set(trained_on(study, entry)), study.evaluation.few_rounds
+    stages = {rounds: set(study.unseen) for rounds in (few.after if few else ())}
+
+    def opponents_in(scores: Mapping[int, Mapping[str, object]]) -> dict[int, set[str]]:
+        return {rounds: set(by_opponent) for rounds, by_opponent in scores.items()}
+
     return (
         result.checkpoints.keys() == played.keys()
         and all(result.checkpoints[point].keys() >= names for point, names in played.items())
+        and opponents_in(result.few_rounds) == stages
+        and opponents_in(result.specialists) == (stages if few and few.specialists == entry.name else {})
         and (result.tactics is None) == bool(study.tasks)
         and len(result.periods) == study.rounds // PERIOD_ROUNDS
         and all(weights.keys() == tasks for weights in result.task_weights.values())

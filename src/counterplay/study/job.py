@@ -80,12 +80,14 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
             )
         else:
             tasks = load_tasks(places.get(str(job.tasks), str(job.tasks)))
-        run, round_scores, task_weights = _train(job, tasks, folder or scratch / "run", places)
-        trained, plan, watched = time.process_time(), job.evaluation, None
+        folder = folder or scratch / "run"
+        run, round_scores, task_weights = _train(job, tasks, folder, places)
+        trained, plan, watched, few_rounds = time.process_time(), job.evaluation, None, {}
         if isinstance(settings, TrainSettings):
             names = list(dict.fromkeys([*job.opponents, *job.unseen, tactics.OPPONENT]))
             opponents = Opponents(settings, names, places)
             examine, watched = opponents.examine, _watch(job, run, opponents)
+            few_rounds = _few_rounds(job, run, opponents, places)
         else:
             examine = functools.partial(examine_tasks, tasks, settings)
         checkpoints = _examine(job, run, lambda name, parameters: examine(name, parameters, plan))
@@ -97,6 +99,7 @@ def run_job(job: Job, folder: Path | None) -> JobResult:
             tactics=watched,
             seconds={"training": trained - began, "evaluation": time.process_time() - trained},
             versions=history[-1]["versions"] if (history := run.versions()) else {},
+            **few_rounds,
         )
 
 
@@ -157,7 +160,7 @@ def _train(
         source = job.settings.start_from
         run = train_network(tasks, RunFolder(folder), source and str(places[source]), {}, **options)
     else:
-        run = train_tasks(tasks, job.settings, folder, **options)
+        run = train_tasks(tasks, job.settings, folder, threads=1, **options)
     ends, means, task_weights = _read_updates(run, tasks.statistic)
     updates, random = np.split(np.array(tasks.scores), ends[:-1]), np.random.default_rng(job.seed)
     if not np.allclose([one.mean() for one in updates], means):
@@ -187,6 +190,39 @@ def _examine(job: Job, run: RunFolder, examine: Callable[[str, Parameters], Scor
         parameters = run.parameters(job.policy_at(checkpoint))
         names = job.opponents + (job.unseen if checkpoint in converged else ())
         scores[checkpoint] = {name: examine(name, parameters) for name in names}
+    return scores
+
+
+def _few_rounds(job: Job, run: RunFolder, opponents: Opponents, places: Mapping[str, Path]) -> dict[str, Any]:
+    if not (few := job.evaluation.few_rounds):
+        return {}
+
+    def stages(policies: Mapping[str, Parameters]) -> dict[int, dict[str, Scores]]:
+        plans = {
+            rounds: job.evaluation.model_copy(
+                update={"battles": few.battles, "adapt_rounds": rounds, "scored_rounds": 1}
+            )
+            for rounds in few.after
+        }
+        return {
+            rounds: {name: opponents.examine(name, policy, plan) for name, policy in policies.items()}
+            for rounds, plan in plans.items()
+        }
+
+    def specialist(number: int, name: str) -> Parameters:
+        own = {"opponents": (name,), "episodes": min(few.specialist_rounds, job.settings.episodes)}
+        settings = opponents.settings.model_copy(update=own)
+        return train_network(
+            Opponents(settings, [name], places),
+            RunFolder(run.path.with_name(f"{run.path.name}-specialist-{number}")),
+            settings.start_from and str(places[settings.start_from]),
+            {},
+            method_path=places.get(settings.method),
+        ).parameters()
+
+    scores = {"few_rounds": stages(dict.fromkeys(job.unseen, run.parameters()))}
+    if job.entry == few.specialists:
+        scores["specialists"] = stages({name: specialist(at, name) for at, name in enumerate(job.unseen, 1)})
     return scores
 
 

@@ -14,6 +14,14 @@ from counterplay.study.schedule import converged_checkpoints, converged_periods
 MODES = ("adapted", "unadapted")
 
 
+def share_of(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    return np.divide(ours, ours + theirs, out=np.full_like(ours, 0.5), where=ours + theirs > 0)
+
+
+def common_seeds(entries: Sequence["Measures"]) -> list[int]:
+    return sorted(set.intersection(*(set(one.seeds) for one in entries))) if entries else []
+
+
 class Measures:
     def __init__(self, study: Study, entry: Entry, results: Mapping[int, JobResult]) -> None:
         self.study, self.entry, self.results, self.seeds = study, entry, results, list(results)
@@ -65,9 +73,7 @@ class Measures:
             self.scores(checkpoints, opponents, measure=measure).sum(axis=1)
             for measure in ("points", "opponent_points")
         )
-        return np.divide(ours, ours + theirs, out=np.full_like(ours, 0.5), where=ours + theirs > 0).mean(
-            axis=1
-        )
+        return share_of(ours, theirs).mean(axis=1)
 
     @cached_property
     def by_opponent(self) -> dict[str, np.ndarray]:
@@ -94,8 +100,10 @@ class Measures:
             "score_share": self.shares(late, seen) if in_tanks else None,
             "win_rate": mean(seen, measure="win_rate") if in_tanks else None,
             "worst_opponent_score": np.min([self.by_opponent[name] for name in seen], axis=0),
+            "opponent_deviation": np.std([self.by_opponent[name] for name in seen], axis=0),
             "unseen_score": mean(unseen) if unseen else None,
             "unseen_score_share": self.shares(late, unseen) if unseen else None,
+            "curve_mean": np.trapezoid(self.curves(), self.study.checkpoints) / self.study.rounds,
             "training_mean": last_periods.mean(axis=1) if last_periods.shape[1] else None,
             "training_deviation": last_periods.std(axis=1, ddof=1) if last_periods.shape[1] > 1 else None,
         }

@@ -39,3 +39,5 @@ class JobResult(Stored):
     # Of processor time, since the job last started.
     seconds: Annotated[dict[Literal["training", "evaluation"], _Amount], _BOTH]
     versions: dict[str, str]
+    few_rounds: dict[int, dict[str, Scores]] = Field({})  # by rounds of adapting, then by unseen opponent
+    specialists: dict[int, dict[str, Scores]] = Field({})  # the same, in one entry's jobs

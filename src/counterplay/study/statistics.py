@@ -108,6 +108,14 @@ def verdict(claimed: float, measured: Estimate, seeds: int) -> str:
     return "does not hold: reversed" if most < 0 else "does not hold"
 
 
+def aim_verdict(direction: int, measured: Estimate, seeds: int) -> str:
+    """For a claim that has a direction, 1 or -1, and no size."""
+    if seeds < FEWEST_SEEDS or measured.low is None or measured.high is None:
+        return "too few seeds"
+    least, most = sorted((measured.low * direction, measured.high * direction))
+    return "holds" if least > 0 else "does not hold: reversed" if most < 0 else "not shown"
+
+
 def rounds_to_reach(target: float, checkpoints: Sequence[int], curves: np.ndarray) -> Reach:
     """Where the mean of `curves`, [seeds, checkpoints], first reaches `target`; seeds are bootstrapped."""
     seeds = len(curves)

@@ -7,9 +7,10 @@ import numpy as np
 
 from counterplay.core.intervals import mean_interval, ratio_interval
 from counterplay.study import tactics
-from counterplay.study.comparison import compare, judge_claims
+from counterplay.study.comparison import compare, judge_aims, judge_claims
 from counterplay.study.definition import Study, trained_on
 from counterplay.study.examination import means_of_adapting
+from counterplay.study.gaps import close_gaps
 from counterplay.study.measures import Measures
 from counterplay.study.results import Standing, Tactic
 from counterplay.study.schedule import PERIOD_ROUNDS, converged_checkpoints, converged_periods
@@ -45,7 +46,7 @@ def summarise(
         "checkpoints": list(study.checkpoints),
         "converged_checkpoints": converged_checkpoints(study.checkpoints),
         "periods": {"rounds": PERIOD_ROUNDS, "count": periods, "converged": converged_periods(periods)},
-        "evaluation": study.evaluation.model_dump()
+        "evaluation": study.evaluation.model_dump(mode="json")
         | {
             "opponents": list(study.opponents),
             "unseen": list(study.unseen),
@@ -54,6 +55,8 @@ def summarise(
         "entries": [_entry(one) | _speed_of_learning(one, targets, finals) for one in entries],
         "tests": compare(entries),
         "claims": [] if study.tasks else judge_claims(entries),
+        "aims": [] if study.tasks else judge_aims(entries),
+        "few_rounds": close_gaps(study, entries),
         "tactics_measure": tactics.MEASURE,
         "versions": list({str(result.versions): result.versions for result in results}.values()),
     }
