@@ -33,18 +33,24 @@ def pace(*sides: object, spell: float = 0.1, threads: int = 1, **options: object
     return seconds, seconds * batch / played[-1].turns
 
 
+def plain(name: str) -> type:
+    return type(name, (BOTS[name],), {"plain_python": True})
+
+
 def plain_python_rows() -> Iterator[Row]:
-    duel = SHAPES["duel"][0]
+    duel, turns = SHAPES["duel"][0], []
     cases = {
-        " v ".join(duel) + ", both plain": [
-            type(name, (BOTS[name],), {"plain_python": True}) for name in duel
-        ],
+        " v ".join(duel) + ", both plain": list(map(plain, duel)),
         "my_bot.py v SpinBot": [str(REPOSITORY / "examples/my_bot.py"), "SpinBot"],
     }
     for case, sides in cases.items():
         a_round, a_turn = pace(*sides, spell=0.5, plain_python=True)
         rates = f"{1 / a_round:,.0f} rounds a second, {1e6 * a_turn:.1f} µs a turn"
         yield Row("Bots in plain Python", case, a_round, "round", real_duel(duel, 3), rates)
+        turns.append(a_turn)
+    _, a_turn = pace(*map(plain, MELEE), spell=0.5)
+    duels = Yardstick("five such duels' turns", 5 * turns[0])
+    yield Row("Many bots in plain Python", "a melee of 10", a_turn, "turn", duels)
 
 
 def rows() -> Iterator[Row]:
@@ -63,7 +69,7 @@ def rows() -> Iterator[Row]:
         for field in ("400x400", "800x600", "5000x5000"):
             yield row(shape.capitalize(), field, tanks, *sides, field=field)
     yield row("Short battles", "2v2, of one round each", 4, *TEAMS, field=FIELD, battle_rounds=1)
-    for name in BOTS:
+    for name in [name for name in BOTS if name != "Riposte"]:  # It has its own section.
         yield row(name, "against Crazy", 2, name, "Crazy", spell=0.05)
     for one, other, size in PAPER_PAIRINGS:
         sides, case = (f"{one}:{size}", f"{other}:{size}"), f"{size}v{size} against {other}, paper rules"

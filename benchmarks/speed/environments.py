@@ -11,6 +11,7 @@ from counterplay.tanks.brain.pilot.policy import Controls, Policy
 from counterplay.tanks.environments.options import SCRIPTED, Options
 from counterplay.tanks.play.match import play_match
 from counterplay.tanks.play.sides import Side
+from speed.engine import plain
 from speed.real_game import real_turn
 from speed.timing import Row, Yardstick, seconds_each
 
@@ -21,7 +22,7 @@ RAW = {"controls": "raw"}
 SPELL = 0.1
 
 
-def engine_turn(options: dict, threads: int) -> Yardstick:
+def engine_turn(options: dict, threads: int, rounds: int = 300) -> Yardstick:
     """The same sides in a battle, with the learner's random choices drawn in compiled code."""
     chosen = Options(**options)
     pilot = chosen.pilot
@@ -34,8 +35,8 @@ def engine_turn(options: dict, threads: int) -> Yardstick:
     ]
 
     def work() -> int:
-        rounds = 300 // len(matches)
-        return sum(play_match(sides, chosen.conditions, rounds, threads=threads).turns for sides in matches)
+        each = rounds // len(matches)
+        return sum(play_match(sides, chosen.conditions, each, threads=threads).turns for sides in matches)
 
     return Yardstick("the engine", seconds_each(work, SPELL))
 
@@ -108,6 +109,9 @@ def rows() -> Iterator[Row]:
             yardstick = engine_turn(options, threads)
             for count in counts if threads == 1 else [count for count in counts if count >= 256]:
                 yield vector_row(case, options, count, threads, yardstick)
+    for case, opponent in {"against Riposte": "Riposte", "against plain Python": plain("Walls")}.items():
+        options = {"opponents": opponent, "team_size": 1}
+        yield vector_row(case, options, 16, 1, engine_turn(options, 1, rounds=20))
     turn = real_turn(lead=5)
     for feature, case, step, options in (
         ("Gymnasium", "with SpinBot", single_step, PAIRING),

@@ -1,65 +1,50 @@
-"""How often `evaluate_offline`'s 95% intervals hold the truth, on fixed and learning policies' logs."""
+"""`evaluate_offline` and `learn_from`, on logs in each form, beside playing as many rounds with SquareCB."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from counterplay import InputError, bandits
+from counterplay import bandits
 from speed.timing import Row, Yardstick, once, seconds_each
 
-LOGS, ROUNDS = 400, 2000
-RATES, SLOPES = np.array([0.5, 0.4, 0.2]), np.array([-0.2, 0.3, 0.1])  # A context is one number in ±1.
-LOGGERS = {
-    "uniform": lambda seed: bandits.UniformRandom(3, seed=seed),
-    "Exp3(gamma=0.1)": lambda seed: bandits.Exp3(3, gamma=0.1, seed=seed),
-    "Exp3": lambda seed: bandits.Exp3(3, seed=seed),
-    "TsallisINF": lambda seed: bandits.TsallisINF(3, seed=seed),
-    "Thompson": lambda seed: bandits.Thompson(3, seed=seed),
-    "SquareCB": lambda seed: bandits.SquareCB(3, seed=seed),
-}
-# Each with its true value.
-POLICIES = {
-    "the best arm": ({0: 1.0}, 0.5),
-    "the worst arm": ({2: 1.0}, 0.2),
-    "uniform": (dict.fromkeys(range(3), 1 / 3), RATES.mean()),
-    "by context": (lambda context: {int(context[0] > 0): 1.0}, 0.575),
-}
+ARMS, FEATURES = 10, 8
 
 
-def write_log(make: Callable[[int], bandits.Bandit], seed: int, rounds: int = ROUNDS) -> dict:
-    bandit, random, rows = make(seed), np.random.default_rng(seed), []
-    contexts = random.uniform(-1, 1, (rounds, 1))
-    paid = (random.random((rounds, 3)) < RATES + SLOPES * contexts).astype(float).tolist()
-    for context, rewards in zip(contexts, paid, strict=True):
-        decision = bandit.choose(context=context if bandit.uses_context else None)
-        bandit.update(decision, rewards[decision.arm])
-        rows.append((decision.arm, decision.probability, rewards[decision.arm], context))
-    return dict(zip(["arm", "probability", "reward", "context"], zip(*rows, strict=True), strict=True))
+def write_log(count: int, are_named: bool) -> tuple[list[dict], Yardstick]:
+    bandit, random, log = bandits.SquareCB(ARMS, exploration=30, seed=0), np.random.default_rng(0), []
+    vectors, luck = random.normal(size=(count, FEATURES)).tolist(), random.random(count).tolist()
+    contexts = [dict(zip("abcdefgh", vector, strict=True)) for vector in vectors] if are_named else vectors
+    bandit.update(bandit.choose(context=contexts[0]), 0)
+    started = time.perf_counter()
+    for context, draw in zip(contexts, luck, strict=True):
+        decision = bandit.choose(context=context)
+        bandit.update(decision, reward := float(draw < 0.2 + decision.arm / 50))
+        log.append(
+            {"arm": decision.arm, "probability": decision.probability, "reward": reward, "context": context}
+        )
+    return log, Yardstick("playing", (time.perf_counter() - started) / count)
 
 
 def rows() -> Iterator[Row]:
-    print("Logger, policy: refused; coverage (doubly robust, weighted, normalised); the first's width")
-    for logger, make in LOGGERS.items():
-        logs = [write_log(make, seed) for seed in range(LOGS)]
-        for name, (policy, truth) in POLICIES.items():
-            found = []
-            for log in logs:
-                try:
-                    result = bandits.evaluate_offline(policy, log)
-                except InputError:
-                    continue
-                found.append([result.doubly_robust, result.importance_weighted, result.self_normalised])
-            _, low, high = np.reshape(found, (-1, 3, 3)).T
-            covered = ", ".join(f"{share:.1%}" for share in ((low <= truth) & (truth <= high)).mean(axis=1))
-            print(
-                f"{logger}, {name}: {1 - len(found) / LOGS:.0%}; {covered}; {np.median(high[0] - low[0]):.3f}"
-            )
-    log = write_log(LOGGERS["uniform"], 0, 100_000)
-    writing = Yardstick(
-        "playing as many rounds", seconds_each(once(write_log, LOGGERS["uniform"], 0, 100_000), 0.01, 1)
-    )
-    for feature, work in {
-        "evaluate_offline": once(bandits.evaluate_offline, POLICIES["by context"][0], log),
-        "learn_from": once(bandits.Exp3(3).learn_from, log),
-    }.items():
-        yield Row(feature, "100,000 rows", seconds_each(work, 0.01, 1), "log", writing)
+    for count, are_named in ((1000, False), (30_000, False), (30_000, True)):
+        log, playing = write_log(count, are_named)
+        frame, learner, first = pd.DataFrame(log), bandits.SquareCB(ARMS), "a" if are_named else 0
+        learner.learn_from(log[:500])
+        fixed, columns = dict.fromkeys(range(ARMS), 1 / ARMS), frame.to_dict("list")
+
+        def by_context(context: object, first: object = first) -> dict:
+            return {int(context[first] > 0): 1.0}
+
+        for feature, form, work in [
+            ("Evaluating a fixed policy", "columns", once(bandits.evaluate_offline, fixed, columns)),
+            ("Evaluating a fixed policy", "a data frame", once(bandits.evaluate_offline, fixed, frame)),
+            ("Evaluating a fixed policy", "dicts", once(bandits.evaluate_offline, fixed, log)),
+            ("Evaluating a function", "columns", once(bandits.evaluate_offline, by_context, columns)),
+            ("Evaluating a learner", "columns", once(bandits.evaluate_offline, learner, columns)),
+            ("Exp3.learn_from", "columns", once(bandits.Exp3(ARMS).learn_from, columns)),
+            ("LinUCB.learn_from", "columns", once(bandits.LinUCB(ARMS).learn_from, columns)),
+        ]:
+            case = f"{count:,} rows as {form}" + ", named features" * are_named
+            yield Row(feature, case, seconds_each(work, spells=1) / count, "row", playing)

@@ -22,19 +22,24 @@ class Pace(NamedTuple):
     turn: float  # The turns that it plays after a round is decided count for it.
 
 
-@functools.cache
-def _pace(teams: tuple[str, ...] = TEAMS, field: str = FIELD) -> Pace | None:
+def has_real_game() -> bool:
     try:
-        install = find_install()
+        return bool(find_install())
     except InputError:
+        return False
+
+
+@functools.cache
+def _pace(teams: tuple[str, ...] = TEAMS, field: str = FIELD, rounds: int = ROUNDS) -> Pace | None:
+    if not has_real_game():
         return None
     contest, turns = Contest([parse_side(side) for side in teams], Conditions(*parse_field(field))), []
-    with start_game(install, contest.teams) as game:
-        battle = contest.play(game, 0, (2 + SPELLS) * ROUNDS)
+    with start_game(find_install(), contest.teams) as game:
+        battle = contest.play(game, 0, (2 + SPELLS) * rounds)
 
         def work() -> int:
-            turns.extend(next(battle).tally[0, TURNS] + TURNS_AFTER_A_ROUND for _ in range(ROUNDS))
-            return ROUNDS
+            turns.extend(next(battle).tally[0, TURNS] + TURNS_AFTER_A_ROUND for _ in range(rounds))
+            return rounds
 
         work()
         seconds = seconds_each(work, 1e-3, SPELLS)
@@ -45,8 +50,8 @@ def real_rounds(count: int, lead: float) -> Yardstick | None:
     return (pace := _pace()) and Yardstick("the real game", count * pace.round, lead)
 
 
-def real_duel(bots: tuple[str, ...], lead: float) -> Yardstick | None:
-    return (pace := _pace(bots, "800x600")) and Yardstick("the real game", pace.round, lead)
+def real_duel(bots: tuple[str, ...], lead: float, rounds: int = ROUNDS) -> Yardstick | None:
+    return (pace := _pace(bots, "800x600", rounds)) and Yardstick("the real game", pace.round, lead)
 
 
 def real_turn(lead: float) -> Yardstick | None:

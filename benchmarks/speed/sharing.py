@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from counterplay import bandits
+from speed.runs import fresh_path
 from speed.timing import Row, Yardstick, seconds_each
 
 SPELL, SPELLS = 0.7, 3
+INSERT = "INSERT INTO log VALUES (NULL, ?, ?, ?, ?)"
 MakeStep = Callable[[Path], Callable[[], object]]
 
 
@@ -28,18 +30,23 @@ def ours_with_features(path: Path) -> Callable[[], object]:
     return lambda: bandit.update(bandit.choose(context=normal(size=64)), 1.0)
 
 
-def bare(path: Path, context: bytes | None = None) -> Callable[[], object]:
+def connect(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(path, 60, isolation_level=None)
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
     database.execute(
         "CREATE TABLE IF NOT EXISTS log (id INTEGER PRIMARY KEY, arm, probability, reward, context)"
     )
+    return database
+
+
+def bare(path: Path, context: bytes | None = None) -> Callable[[], object]:
+    database = connect(path)
 
     def step() -> None:
         for reward in (None, 1.0):
             database.execute("BEGIN IMMEDIATE")
-            database.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?)", (3, 0.11, reward, context))
+            database.execute(INSERT, (3, 0.11, reward, context))
             database.execute("COMMIT")
 
     return step
@@ -74,6 +81,26 @@ def opening(path: Path) -> float:
     return seconds_each(lambda: bandits.open_shared(path).close() or 1)
 
 
+def bulk_rows(count: int) -> Iterator[Row]:
+    path, floor = fresh_path(".db"), connect(fresh_path(".db"))
+    bandit, rewards = bandits.open_shared(path, bandits.Exp3(9)), [1.0] * count
+
+    def insert() -> int:
+        for reward in (None, 1.0):
+            floor.execute("BEGIN IMMEDIATE")
+            floor.executemany(INSERT, [(3, 0.11, reward, None)] * count)
+            floor.execute("COMMIT")
+        return count
+
+    cost = seconds_each(lambda: len(bandit.update_many(bandit.choose_many(count), rewards)))
+    inserting = Yardstick("bare SQLite", seconds_each(insert), 0.5)
+    yield Row("A shared Exp3 in batches", f"{count:,} at once", cost, "step", inserting)
+    cost = seconds_each(lambda: len(bandit.log()["arm"]))
+    reading = seconds_each(lambda: len(floor.execute("SELECT * FROM log").fetchall()) / 2)
+    case = f"{bandit.rounds:,} decisions"
+    yield Row("A shared bandit's log", case, cost, "row", Yardstick("bare SQLite", reading, 0.5))
+
+
 def rows() -> Iterator[Row]:
     bandits.Exp3(2).choose(), bandits.LinUCB(2).choose()  # Compiled before the workers start.
     cases = {
@@ -93,6 +120,8 @@ def rows() -> Iterator[Row]:
                 yardstick,
                 f"{1 / cost:,.0f} a second",
             )
+    for count in (10, 10_000):
+        yield from bulk_rows(count)
     short = None
     for snapshots in (0, 100):
         with tempfile.TemporaryDirectory() as folder:

@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable, Iterator
 
 from counterplay.cli import COMMANDS
+from speed.real_game import has_real_game
 from speed.runs import fresh_path
 from speed.timing import REPOSITORY, Row, Yardstick, run_python
 
 _BANDIT = "from counterplay.bandits import Exp3; b = Exp3(9); b.update(b.choose(), 1.0)"
+_FEATURES = "from counterplay.bandits import LinUCB; b = LinUCB(9); b.update(b.choose(context=[1, 2]), 1.0)"
 _OUTGUESSER = """
 from counterplay.outguess import Outguesser
 player = Outguesser([[1, 0], [0, 1]])
@@ -21,8 +23,9 @@ env.step(env.action_space.sample())
 """
 # The command serves until it is stopped, so this asks its application for a first game instead.
 _PLAY = """
+import sys
 from counterplay.web.app import create_app
-assert create_app().test_client().post("/api/games", json={"hammer": "exp3", "mole": "human"}).json["id"]
+assert create_app().test_client().post("/api/games", json={"hammer": sys.argv[1], "mole": "human"}).json["id"]
 """
 NUMBA, JAX = "numba", "numba, jax, optax"
 RUN = REPOSITORY / "tests/cli/data/team-format-1"
@@ -42,12 +45,16 @@ def _study() -> list:
 # What each needs, and a maker of Python's arguments.
 PROGRAMS: dict[str, tuple[str, Callable[[], list]]] = {
     "a bandit's first step": (NUMBA, lambda: ["-c", _BANDIT]),
+    "LinUCB's first step": (NUMBA, lambda: ["-c", _FEATURES]),
     "the Outguesser's first move": (NUMBA, lambda: ["-c", _OUTGUESSER]),
     "an environment's first step": (NUMBA, lambda: ["-c", _ENVIRONMENT]),
     "moles": (NUMBA, lambda: command("moles", "--rounds", 100, "--repeats", 2)),
-    "play": (NUMBA, lambda: ["-c", _PLAY]),
+    "play, its first game": (NUMBA, lambda: ["-c", _PLAY, "outguesser"]),
+    "play, against Exp3": (NUMBA, lambda: ["-c", _PLAY, "exp3"]),
     "verify": (NUMBA, lambda: command("verify", TRACE)),
     "battle": (NUMBA, lambda: command("battle", "Walls,SpinBot", "Fire,Crazy")),
+    "battle with Riposte": (NUMBA, lambda: command("battle", "Riposte", "Walls", "--rounds", 1)),
+    "tournament": (NUMBA, lambda: command("tournament", "Walls", "Fire", "Crazy", "--battles", 1)),
     "evaluate": (
         JAX,
         lambda: command("evaluate", RUN, "--rounds", 10, "--opponents", "Walls", "--repeats", 2),
@@ -60,6 +67,11 @@ PROGRAMS: dict[str, tuple[str, Callable[[], list]]] = {
     ),
     "study": (JAX, _study),
 }
+if has_real_game():
+    PROGRAMS["export"] = (
+        NUMBA,
+        lambda: command("export", "Walls", "--name", "me.Walls", "--out", fresh_path()),
+    )
 
 
 def warm_seconds(arguments: Callable[[], list]) -> float:

@@ -1,19 +1,18 @@
-"""`counterplay.tournament` and battle logs, beside `battle` on the same pairings. One core unless stated."""
+"""`counterplay.tournament`, beside `battle` on the same pairings. One core unless stated."""
 
 import itertools
 from collections.abc import Iterator
 
 import counterplay
-from counterplay.tanks.bots.programs import PAPER_BOTS
-from counterplay.tanks.engine.setup import Conditions
-from counterplay.tanks.play.match import play_logged
-from counterplay.training.entrants import parse_sides
+from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
+from speed.real_game import has_real_game
+from speed.runs import fresh_path
 from speed.timing import Row, Yardstick, once, seconds_each
 
 
-def round_robin(sides: tuple[str, ...], battles: int, threads: int = 1) -> float:
+def round_robin(sides: tuple[str, ...], battles: int, threads: int = 1, **options: object) -> float:
     """Seconds a round."""
-    play = once(counterplay.tournament, *sides, battles=battles, threads=threads)
+    play = once(counterplay.tournament, *sides, battles=battles, threads=threads, **options)
     return seconds_each(play) / (10 * battles * len(sides) * (len(sides) - 1) / 2)
 
 
@@ -29,13 +28,17 @@ def rows() -> Iterator[Row]:
     for case, sides, battles in [
         ("five sample bots", tuple(PAPER_BOTS), 10),
         ("five sample bots, 1 battle a pairing", tuple(PAPER_BOTS), 1),
+        ("every sample bot", tuple(name for name in BOTS if name not in ("Surfer", "Riposte")), 3),
         ("Surfer and two sample bots", ("Surfer", "Walls", "Crazy"), 10),
     ]:
         cost = round_robin(sides, battles)
         yield Row("A tournament", case, cost, "round", Yardstick("battle", matches(sides, battles)))
     two_cores = round_robin(sides, battles, threads=2)
     yield Row("A tournament on two cores", case, two_cores, "round", Yardstick("one core", cost, 1.7))
-    for names in (("Walls", "SpinBot"), ("Surfer", "Surfer")):
-        cost = seconds_each(once(play_logged, parse_sides(names), Conditions(), 35))
-        plain = seconds_each(once(counterplay.battle, *names, rounds=35, battle_rounds=35, threads=1))
-        yield Row("A battle's log", " v ".join(names), cost, "battle", Yardstick("battle", plain))
+    saving = round_robin(sides, battles, keep=fresh_path())
+    yield Row("A tournament that keeps logs", case, saving, "round", Yardstick("without", cost))
+    if has_real_game():
+        duel, options = ("Walls", "SpinBot"), {"engine": "robocode", "threads": 1}
+        cost = seconds_each(once(counterplay.tournament, *duel, battles=3, **options), spells=1)
+        plain = seconds_each(once(counterplay.battle, *duel, rounds=30, **options), spells=1)
+        yield Row("A tournament in the real game", "3 battles", cost, "call", Yardstick("battle", plain))
