@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,8 +112,13 @@ def _ask(policy: Any, rows: Log) -> tuple[list[Arm], np.ndarray]:
     is_constant = all(context is None for context in contexts) and offers.count(None) == len(offers)
     questions = list(zip(offers, contexts, strict=True))[: 1 if is_constant else None]
     answers = checks.read_each("the log's row", lambda question: ask(*question), questions)
-    names = list({name: 0 for answer in answers for name, chance in answer.items() if chance})
-    chances = np.array([[answer.get(name, 0.0) for name in names] for answer in answers])
+    if isinstance(policy, Bandit):  # Each answer has every arm, in the same order.
+        chances = np.array([list(answer.values()) for answer in answers])
+        is_played: Any = chances.any(axis=0)
+        names, chances = list(compress(answers[0], is_played)), chances[:, is_played]
+    else:
+        names = list({name: 0 for answer in answers for name, chance in answer.items() if chance})
+        chances = np.array([[answer.get(name, 0.0) for name in names] for answer in answers])
     return names, np.broadcast_to(chances, (len(offers), len(names)))
 
 
@@ -182,9 +188,13 @@ def _named_design(contexts: list[Any]) -> np.ndarray:
         read = [read_features({"": each} if isinstance(each, str) else each) for each in contexts]
     except InputError:  # Something that only the policy understands.
         return np.zeros((len(contexts), 0))
-    rows = [dict(zip(names or range(len(values)), values, strict=True)) for names, values in read]
-    common = [name for name, _ in Counter(name for row in rows for name in row).most_common(_MOST_FEATURES)]
-    return np.array([[row.get(name, 0.0) for name in common] for row in rows])
+    names = list(chain.from_iterable(names or range(len(values)) for names, values in read))
+    common = {name: column for column, (name, _) in enumerate(Counter(names).most_common(_MOST_FEATURES))}
+    rows = np.repeat(np.arange(len(read)), [len(values) for _, values in read])
+    columns = np.fromiter(map(common.get, names, repeat(-1)), np.int64, len(names))
+    design = np.zeros((len(read), len(common) + 1))  # The last column takes the rare ones.
+    design[rows, columns] = np.fromiter(chain.from_iterable(values for _, values in read), float, len(names))
+    return design[:, :-1]
 
 
 def _doubly_robust(
