@@ -1,6 +1,8 @@
-"""Battle logs: making them beside `battle`, and saving and loading them beside plain bytes."""
+"""Battle logs: making them beside `battle`, and saving and loading them beside the bare file."""
 
 from collections.abc import Iterator
+
+from safetensors.numpy import load_file
 
 import counterplay
 from counterplay.core.files import write_atomically
@@ -30,5 +32,5 @@ def rows() -> Iterator[Row]:
         plain = seconds_each(once(write_atomically, fresh_path(), path.read_bytes()))
         size = f"{path.stat().st_size / 1000:,.0f} kB"
         yield Row("Saving a battle's log", case, cost, "file", Yardstick("writing its bytes", plain), size)
-        cost, plain = seconds_each(once(BattleLog.load, path)), seconds_each(once(path.read_bytes))
-        yield Row("Loading a battle's log", case, cost, "file", Yardstick("reading its bytes", plain))
+        cost, plain = seconds_each(once(BattleLog.load, path)), seconds_each(once(load_file, path))
+        yield Row("Loading a battle's log", case, cost, "file", Yardstick("safetensors alone", plain))

@@ -41,6 +41,20 @@ def test_so_is_one_with_contexts(bandit, contexts):
     assert together.to_bytes() == singly.to_bytes()
 
 
+def test_a_table_of_features_is_checked_and_copied():
+    bandit, table = bandits.LinUCB(3, seed=0), np.asfortranarray([[1.0, 2.0], [3.0, 5.0]])
+    batch = bandit.choose_many(contexts=table)
+    before, table[1, 0] = bandit.to_bytes(), np.nan
+    assert [each.memo for each in batch] == [batch[0].memo, batch[1].memo] == [(1, 2), (3, 5)]
+    for contexts, cause in [(table, "context 1.*feature 0 is NaN"), (np.ones((2, 3)), "context 0.*length 2")]:
+        with pytest.raises(InputError, match=cause):
+            bandit.choose_many(contexts=contexts)
+    with pytest.raises(InputError, match="feature 0 is NaN"):
+        bandit.choose(context=table[1])
+    assert bandit.to_bytes() == before
+    assert bandit.update_many(list(batch), [1, 0]).all()
+
+
 def test_a_bad_batch_changes_nothing_and_a_removed_arms_answers_are_dropped():
     bandit = bandits.Exp3(3, seed=0)
     batch, stranger = bandit.choose_many(8), copy.copy(bandit).choose_many(8)

@@ -15,7 +15,7 @@ from counterplay.bandits.decision import Decision, Decisions, as_decision
 from counterplay.bandits.ledger import Ticket, issue, settle
 from counterplay.bandits.life import OnlineLearner, restore
 from counterplay.bandits.memory import Layout, Memory
-from counterplay.bandits.rounds import REFRESH, WEIGH, compile_rules, run
+from counterplay.bandits.rounds import REFRESH, compile_rules, run, weigh
 from counterplay.bandits.seals import seal_of
 from counterplay.bandits.state import Rules
 from counterplay.bandits.summary import summarise
@@ -122,7 +122,7 @@ class Bandit(OnlineLearner):
                 self._refresh()
             awake_count, awake = (0, None) if available is None else memory.offer(available)
             if self.uses_context or context is not None or advice is not None:
-                self._enter(self._read_context(context if advice is None else advice), learns=True)
+                self._take(context if advice is None else advice, learns=True)
             _, slot, probability, number, seal = self._ticket = issue(memory.address, awake_count)
             memo = tuple(memory.memo.tolist()) if memory.memo_size else ()
             decision = _new_tuple(Decision, (memory.names[slot], probability, number, seal, awake, memo))
@@ -150,21 +150,23 @@ class Bandit(OnlineLearner):
         self, count: int | None = None, available: Available = None, *, contexts: Any = None
     ) -> Decisions:
         """The decisions that `count` calls of `choose` would give, or a call for each of `contexts`."""
-        count, contexts = checks.as_batch(count, contexts)
-        memory, memos = self._memory, None
+        count, rows = checks.as_batch(count, contexts)
+        memory = self._memory
         with self._lock:
             address, first = self.address(), self.rounds
             awake_count, awake = (0, None) if available is None else memory.offer(available)
+            has_memos = rows is not None or self.uses_context or memory.memo_size
+            memos: Any = self._as_memos(contexts) if has_memos else np.empty((count, 0))
             columns = slots, chances, seals = (
                 np.empty(count, np.int64),
                 np.empty(count),
                 np.empty(count, np.int64),
             )
-            if contexts is None and not self.uses_context and not memory.memo_size:
-                ledger.issue_many(address, awake_count, *columns)
+            if memos is not None:
+                ledger.issue_many(address, awake_count, memos, *columns)
             else:
                 memos = []
-                for place, context in enumerate(self._read_contexts(contexts or [None] * count)):
+                for place, context in enumerate(self._read_contexts(rows or [None] * count)):
                     self._enter(context, learns=True)
                     _, slots[place], chances[place], _, seals[place] = issue(address, awake_count)
                     memos.append(memory.memo.copy())
@@ -174,20 +176,19 @@ class Bandit(OnlineLearner):
         """Answers each decision in turn, and returns whether each counted. An error changes nothing."""
         with self._lock:
             memory, address = self._memory, self.address()
-            if type(decisions) is not Decisions or decisions._names is not memory.roster():
+            if not self._is_own(decisions):
                 return np.array(
                     [self._credit(*each) for each in self._read_answers(decisions, rewards)], bool
                 )
-            # This learner's own batch, with the same arms as then, needs no checking.
             scaled, gaps = self._read_rewards(rewards, len(decisions))
             awake_count = 0 if decisions._available is None else memory.offer(decisions._available)[0]
             slots, chances, first = decisions._slots, decisions._probabilities, decisions._first
-            if decisions._memos is None:
-                return ledger.settle_many(address, awake_count, slots, chances, first, scaled)
+            if type(memos := decisions._memos) is np.ndarray:
+                if memos.size:
+                    memory.hold(memos[0])
+                return ledger.settle_many(address, awake_count, memos, slots, chances, first, scaled)
             counted = np.empty(len(decisions), bool)
-            rows = zip(
-                decisions._memos, slots.tolist(), chances.tolist(), scaled.tolist(), gaps, strict=False
-            )
+            rows = zip(memos, slots.tolist(), chances.tolist(), scaled.tolist(), gaps, strict=False)
             for place, (memo, slot, chance, reward, gap) in enumerate(rows):
                 memory.hold(memo)
                 counted[place] = settle(address, awake_count, slot, chance, first + place, reward, gap)
@@ -220,7 +221,7 @@ class Bandit(OnlineLearner):
         """Each arm's chance in the next `choose` with these arguments."""
         with self._lock:
             self.address()
-            self._enter(self._read_context(context if advice is None else advice), learns=False)
+            self._take(context if advice is None else advice, learns=False)
             return self._weigh(available)
 
     def summary(self, *, context: Any = None) -> list[dict[str, Any]]:
@@ -280,6 +281,12 @@ class Bandit(OnlineLearner):
     def _enter(self, context: Any, learns: bool) -> None:
         """Puts a context in memory, for a decision if it `learns`. None stands for a usual one."""
 
+    def _take(self, context: Any, learns: bool) -> None:
+        self._enter(self._read_context(context), learns)
+
+    def _as_memos(self, contexts: Any) -> np.ndarray | None:
+        """A table of sound contexts as a memo for each, with memory ready for them. None for any others."""
+
     def _read_reward(self, reward: Any) -> tuple[float, float]:
         """Scaled to [0, 1], and the head's `layer_gap`."""
         return checks.scale_reward(reward, self.reward_range), 0.0
@@ -299,9 +306,13 @@ class Bandit(OnlineLearner):
     # The same for all.
 
     def _weigh(self, available: Available) -> dict[Any, float]:
-        self._memory.head["awake_count"] = 0 if available is None else self._memory.offer(available)[0]
-        run(self._memory.address, WEIGH)
-        return self._memory.chances()
+        awake_count = 0 if available is None else self._memory.offer(available)[0]
+        weigh(self._memory.address, awake_count)
+        return self._memory.chances(awake_count)
+
+    def _is_own(self, decisions: Any) -> bool:
+        """This learner's own batch, with the same arms as then, needs no checking."""
+        return type(decisions) is Decisions and decisions._names is self._memory.roster()
 
     def _recognise(self, given: Any) -> tuple[int, Decision]:
         """The arm's slot, or -1 if the answer comes too late, and the decision as it was made."""
@@ -327,8 +338,9 @@ class Bandit(OnlineLearner):
     def _credit(self, slot: int, decision: Decision, reward: float, gap: float) -> bool:
         if slot < 0:
             return False
+        is_held = decision is self._latest and not self._arms_changed
         memory, address, (_, probability, number, _, awake, memo) = self._memory, self.address(), decision
-        if memory.memo_size or len(memo):
+        if not is_held and (memory.memo_size or len(memo)):
             memory.hold(memo)
         awake_count = 0 if awake is None else memory.wake(memory.surviving([memory.names[slot], *awake]))
         return settle(address, awake_count, slot, probability, number, reward, gap)

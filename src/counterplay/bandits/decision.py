@@ -55,7 +55,7 @@ class Decisions(Sequence[Decision]):
         first: int,
         columns: Sequence[np.ndarray],
         available: tuple[Arm, ...] | None,
-        memos: list[np.ndarray] | None,
+        memos: list[np.ndarray] | np.ndarray,
     ) -> None:
         self._names, self._first, self._available, self._memos = names, first, available, memos
         self._slots, self._probabilities, self._seals = columns
@@ -75,13 +75,16 @@ class Decisions(Sequence[Decision]):
         place = range(len(self))[index]
         if isinstance(place, range):
             return [self[each] for each in place]
-        arm, memo = self._names[self._slots[place]], tuple(self._memos[place].tolist()) if self._memos else ()
+        arm, memo = self._names[self._slots[place]], tuple(self._memos[place].tolist())
         probability, seal = self._probabilities.item(place), self._seals.item(place)
         return Decision(arm, probability, self._first + place, seal, self._available, memo)
 
     def __iter__(self) -> Iterator[Decision]:
         numbers = range(self._first, self._first + len(self))
-        memos = (tuple(memo.tolist()) for memo in self._memos) if self._memos else repeat(())
+        memos = map(
+            tuple,
+            self._memos.tolist() if type(self._memos) is np.ndarray else map(np.ndarray.tolist, self._memos),
+        )
         columns = self.arms, self._probabilities.tolist(), numbers, self._seals.tolist()
         return map(tuple.__new__, repeat(Decision), zip(*columns, repeat(self._available), memos))
 

@@ -23,9 +23,15 @@ def issue(address: int, awake_count: int) -> Ticket:
 
 @entry
 def issue_many(
-    address: int, awake_count: int, slots: np.ndarray, probabilities: np.ndarray, seals: np.ndarray
+    address: int,
+    awake_count: int,
+    memos: np.ndarray,
+    slots: np.ndarray,
+    probabilities: np.ndarray,
+    seals: np.ndarray,
 ) -> None:
     for place in range(len(slots)):
+        _hold(address, memos, place)
         _, slots[place], probabilities[place], _, seals[place] = _issue(address, awake_count)
 
 
@@ -49,10 +55,17 @@ def settle(
 
 @entry
 def settle_many(
-    address: int, awake: int, slots: np.ndarray, probabilities: np.ndarray, first: int, rewards: np.ndarray
+    address: int,
+    awake: int,
+    memos: np.ndarray,
+    slots: np.ndarray,
+    probabilities: np.ndarray,
+    first: int,
+    rewards: np.ndarray,
 ) -> np.ndarray:
     counted = np.empty(len(slots), np.bool_)
     for place, slot in enumerate(slots):
+        _hold(address, memos, place)
         counted[place] = _settle(
             address, awake, slot, probabilities[place], first + place, rewards[place], 0.0
         )
@@ -70,6 +83,13 @@ def find_unanswered(address: int, bounds: np.ndarray) -> np.ndarray:
             found[stretch] = bits[byte] & bit
             number += 8 if bit == 1 and not bits[byte] and byte + 1 < len(bits) else 1
     return found
+
+
+@inlined
+def _hold(address: int, memos: np.ndarray, row: int) -> None:
+    memo = array_at(head_at(address).memo_at, (head_at(address).memo_size,), np.float64)
+    for place in range(min(len(memo), memos.shape[1])):
+        memo[place] = memos[row, place]
 
 
 @inlined

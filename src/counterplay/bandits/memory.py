@@ -182,10 +182,10 @@ class Memory:
             self._order = np.fromiter(self.slots.values(), np.int64, len(self.slots))
         return self._order
 
-    def chances(self) -> dict[Arm, float]:
-        """After `weigh`."""
+    def chances(self, count: int) -> dict[Arm, float]:
+        """After `weigh`, with this `awake_count`."""
         by_slot: np.ndarray = self._scratch
-        if count := self.head["awake_count"]:
+        if count:
             by_slot = np.bincount(self.awake[:count], by_slot[:count], len(self.names))
         return dict(zip(self.slots, by_slot[self.slots_in_order()].tolist(), strict=True))
 

@@ -31,14 +31,14 @@ EPOCH_DIVISOR = 8
 
 @functools.cache
 def compile_rules(rules: Rules) -> Any:
-    weigh, draw, learn, refresh, follow = rules
+    weigh_arms, draw, learn, refresh, follow = rules
     weighs_first = draw is WEIGH_THEN_DRAW
 
     def routine(address: int, operation: int) -> None:
         head = head_at(address)
         state = State(head, *arrays_of(head))
         if operation == WEIGH or (weighs_first and operation == CHOOSE):
-            weigh(state)
+            weigh_arms(state)
         if operation == WEIGH:
             return
         if operation <= FOLLOW:
@@ -72,6 +72,12 @@ def perform(address: int, operation: int) -> None:
 @entry
 def run(address: int, operation: int) -> None:
     perform(address, operation)
+
+
+@entry
+def weigh(address: int, awake_count: int) -> None:
+    head_at(address).awake_count = awake_count
+    perform(address, WEIGH)
 
 
 @inlined

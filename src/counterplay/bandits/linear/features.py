@@ -40,7 +40,7 @@ def read_features(context: Any) -> Features:
         raise InputError(
             f"A context must be a flat vector of numbers, a pandas row or a dict, not {context!r:.80}."
         )
-    if (place := _first_unusable(values)) >= 0:
+    if (place := first_unusable(values)) >= 0:
         raise _unusable(place, values.item(place))
     return Features(None, values)
 
@@ -106,7 +106,7 @@ def _unusable(name: str | int, value: Any) -> InputError:
 
 
 @entry
-def _first_unusable(values: np.ndarray) -> int:
+def first_unusable(values: np.ndarray) -> int:
     for place in range(len(values)):
         if not abs(values[place]) < LARGEST_VALUE:
             return place

@@ -15,7 +15,14 @@ from counterplay.bandits import weights
 from counterplay.bandits.base import Bandit, Options
 from counterplay.bandits.checks import MAX_TABLE_CELLS, Arms, as_name, as_names, as_number, read_each
 from counterplay.bandits.linear import places as at
-from counterplay.bandits.linear.features import NAMED, Features, check_length, length_of, read_features
+from counterplay.bandits.linear.features import (
+    NAMED,
+    Features,
+    check_length,
+    first_unusable,
+    length_of,
+    read_features,
+)
 from counterplay.bandits.linear.ridge import learn, note_context, predict, refresh, reward_spread
 from counterplay.bandits.scratch import chances_of
 from counterplay.bandits.state import Rules, State
@@ -26,6 +33,7 @@ from counterplay.core.whole_numbers import as_whole
 OPTIMISM, GREED = 0.12, 10.0  # The constants in LinUCB's bonus and in SquareCB's γ.
 MAX_JOINT, MAX_NAMES = 2048, 2**20
 _UNKNOWN = -2  # The number of a name that has none yet.
+_FLOAT = np.dtype(float)
 _USUAL_CELLS = 2**20  # Arms × joint features², by default.
 _LATE_JOINT = 24  # A name that was not in the first context is likely rare, and is joint only among so many.
 
@@ -137,6 +145,22 @@ class _Linear(Bandit):
         if read and not self._length:
             read_each("context", lambda each: check_length(each, length_of(read[0])), read)
         return read
+
+    def _take(self, context: Any, learns: bool) -> None:
+        if type(context) is np.ndarray and context.shape == (self._length,) and context.dtype is _FLOAT:
+            self._memory.hold(context)  # The usual case, which needs no reading.
+            if first_unusable(self._memory.memo) < 0:
+                return
+        super()._take(context, learns)
+
+    def _as_memos(self, contexts: Any) -> np.ndarray | None:
+        if type(contexts) is not np.ndarray or contexts.ndim != 2 or contexts.dtype.kind not in "biuf":
+            return None
+        memos = np.array(contexts, float, order="C")
+        if not memos.size or first_unusable(memos.ravel()) >= 0 or self._length not in (0, memos.shape[1]):
+            return None
+        self._enter(Features(None, memos[0]), learns=True)
+        return memos
 
     def _enter(self, context: Features | None, learns: bool) -> None:
         names, values = context or Features(None, [0.0] * (self._length == NAMED))
