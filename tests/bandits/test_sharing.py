@@ -68,6 +68,26 @@ def test_with_features_too(path, contexts):
     check_against_one_learner(path, bandits.SquareCB([(0, 0), (1, 0), (2, 0)], seed=0), contexts)
 
 
+def check_batches(path, alone, contexts=None):
+    one, other = open_shared(path, alone), open_shared(path)
+    for available in (None, alone.arms[1:]):
+        own, shared = (each.choose_many(3, available, contexts=contexts) for each in (alone, one))
+        assert alone.update(own[1], 0.5) and other.update(shared[1], 0.5)
+        assert alone.update_many(own, [1, 1, 0.25]).tolist() == [True, False, True]
+        assert one.update_many(shared, [1, 1, 0.25]).tolist() == [True, False, True]
+        assert alone.summary() == one.summary() == other.summary()
+    log = other.log()
+    assert (log["reward"], log["available"][2:4]) == ([1, 0.5, 0.25] * 2, [None, tuple(alone.arms[1:])])
+
+
+def test_so_do_its_batches(make, path):
+    check_batches(path, make(3))
+
+
+def test_and_a_table_of_features(path):
+    check_batches(path, bandits.SquareCB(3, seed=0), np.arange(6).reshape(3, 2) ** 2)
+
+
 def test_the_log_can_be_read_evaluated_and_pruned(path):
     bandit, idle = open_shared(path, Exp3(["a", "b"], reward_range=(0, 5), seed=0)), open_shared(path)
     batch = bandit.choose_many(contexts=[{"visit": visit} for visit in range(200)])

@@ -34,7 +34,9 @@ _TABLES = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
-APPEND = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# Stands for NULL in APPEND, because Python takes ten times as long to bind None.
+ABSENT = ""
+APPEND = "INSERT INTO events VALUES (?, ?, " + "nullif(?, ''), " * 9 + "?)"
 NEWS = "SELECT id, kind, number, slot, probability, available, detail, value, gap FROM events WHERE id > ?"
 ROWS = f"""
     SELECT kind, number, time, arm, probability, reward, available, iif(kind = {DECISION}, detail, NULL)

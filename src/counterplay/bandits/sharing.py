@@ -5,11 +5,12 @@ added, acts, and commits its own. Events hold outcomes, so replaying one draws n
 """
 
 import functools
+import itertools
 import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, Self
 
@@ -18,9 +19,9 @@ import numpy as np
 from counterplay.bandits import checks, journal, ledger
 from counterplay.bandits.base import Available, Bandit
 from counterplay.bandits.checks import Arm
-from counterplay.bandits.decision import Decision
+from counterplay.bandits.decision import Decision, Decisions
 from counterplay.bandits.forks import Guarded
-from counterplay.bandits.journal import ANSWER, DECISION, LIFE, RELOAD, Snapshot
+from counterplay.bandits.journal import ABSENT, ANSWER, DECISION, LIFE, RELOAD, Snapshot
 from counterplay.bandits.life import new_life, restore
 from counterplay.core.errors import InputError
 from counterplay.core.paths import user_path
@@ -60,10 +61,9 @@ class SharedBandit(Guarded):
         self.path = user_path(path).absolute()
         self._database: Any = None
         self._learner: Any = None
-        self._event, self._spacing = (
-            -1,
-            _LEAST_SPACING,
-        )  # The last event in this copy; -1 if it must be reloaded.
+        self._event = -1  # The last event in this copy; -1 if it must be reloaded.
+        self._spacing = _LEAST_SPACING
+        self._unwritten: list[tuple[Any, ...]] = []  # This turn's events.
         super().__init__()
         with self._lock:
             first = None if learner is None else Snapshot(0, new_life(), learner.to_bytes())
@@ -92,19 +92,22 @@ class SharedBandit(Guarded):
         self, count: int | None = None, available: Available = None, *, contexts: Any = None
     ) -> Any:
         count, rows = checks.as_batch(count, contexts)
-        details = checks.read_each("context", _encode, rows) if rows else [None] * count
+        details = checks.read_each("context", _encode, rows) if rows else [ABSENT] * count
 
         def act() -> Any:
             learner = self._learner
-            decisions = learner.choose_many(count, available, contexts=rows if learner.uses_context else None)
-            for decision, detail in zip(decisions, details, strict=True):
-                self._log_decision(decision, detail)
+            given = contexts if type(contexts) is np.ndarray else rows
+            decisions = learner.choose_many(count, available, contexts=self._own(given))
+            columns = decisions.arms, decisions.probabilities.tolist(), details
+            self._log_decisions(decisions._first, decisions._available, zip(*columns, strict=True))
             return decisions
 
         return self._turn(_WRITE, act)
 
     def update_many(self, decisions: Any, rewards: Any) -> np.ndarray:
-        def act() -> list[bool]:
+        def act() -> Any:
+            if self._learner._is_own(decisions):
+                return self._answer_own(decisions, given)
             answers = self._learner._read_answers(decisions, given)
             return [self._answer(reward, *answer) for answer, reward in zip(answers, given, strict=True)]
 
@@ -216,6 +219,8 @@ class SharedBandit(Guarded):
                 self._catch_up()
                 start = self._event
                 outcome = act(*arguments)
+                if self._unwritten:
+                    database.executemany(journal.APPEND, self._unwritten)
                 if start // self._spacing != self._event // self._spacing:
                     self._take_snapshot()
                 database.execute("COMMIT")
@@ -226,6 +231,8 @@ class SharedBandit(Guarded):
                 if isinstance(error, sqlite3.Error):
                     raise journal.explained(error, self.path) from error
                 raise
+            finally:
+                self._unwritten.clear()
             return outcome
 
     def _reconnect(self) -> None:
@@ -259,14 +266,14 @@ class SharedBandit(Guarded):
             elif kind == DECISION:
                 awake_count, stream = memory.offer(_name(offer))[0] if offer else 0, value
                 if learner.uses_context:
-                    learner._enter(learner._read_context(_decode(detail)), learns=True)
+                    learner._take(_decode(detail), learns=True)
                 ledger.follow(address, awake_count, slot, probability)
-            elif offer or detail or memory.memo_size:
-                decision = Decision(
-                    None, probability, number, 0, offer and _name(offer), _decode(detail or b"")
-                )
+            elif offer:
+                decision = Decision(None, probability, number, 0, _name(offer), _decode(detail or b""))
                 learner._credit(slot, decision, value, gap)
             else:
+                if detail or memory.memo_size:
+                    memory.hold(_decode(detail or b""))
                 ledger.settle(address, 0, slot, probability, number, value, gap)
         if stream is not None:
             memory.head["stream"] = stream % 2**64
@@ -275,7 +282,7 @@ class SharedBandit(Guarded):
 
     def _append(self, kind: int, *fields: Any) -> None:
         self._event += 1
-        self._database.execute(journal.APPEND, (self._event, kind, *fields, time.time()))
+        self._unwritten.append((self._event, kind, *fields, time.time()))
 
     def _take_snapshot(self) -> None:
         snapshot = Snapshot(self._event, self._learner._life, self._learner.to_bytes())
@@ -287,7 +294,7 @@ class SharedBandit(Guarded):
 
         def act() -> Any:
             outcome = change()
-            self._append(RELOAD, *[None] * 9)
+            self._append(RELOAD, *[ABSENT] * 9)
             self._take_snapshot()
             return outcome
 
@@ -296,38 +303,50 @@ class SharedBandit(Guarded):
     def _begin_life(self) -> None:
         """Decisions that a power cut or an old backup lost must not pass for those made from now on."""
         self._learner._begin_life(life := new_life())
-        self._append(LIFE, life, *[None] * 8)
+        self._append(LIFE, life, *[ABSENT] * 8)
 
     def _own(self, context: Any) -> Any:
         return context if self._learner.uses_context else None
 
     def _choose(self, available: Available, context: Any, detail: Any) -> Decision:
         decision = self._learner.choose(available, context=self._own(context))
-        self._log_decision(decision, detail)
+        self._log_decisions(decision.number, decision.available, [(*decision[:2], detail)])
         return decision
 
-    def _log_decision(self, decision: Decision, detail: Any) -> None:
-        learner, (arm, probability, number, _, offer, _) = self._learner, decision
+    def _log_decisions(self, first: int, offer: Any, rows: Iterable[tuple[Any, ...]]) -> None:
+        """Each row is an arm, its probability and the encoded context."""
+        learner, offer = self._learner, json.dumps(offer) if offer else ABSENT
         # Seeded copies must carry on one stream. Others each have their own.
-        stream = learner._memory.head["stream"].view(np.int64).item() if learner._is_seeded else None
-        fields = learner._memory.slots[arm], probability, offer and json.dumps(offer), detail, stream
-        self._append(DECISION, number, *fields, None, _text(arm), None)
+        stream = learner._memory.head["stream"].view(np.int64).item() if learner._is_seeded else ABSENT
+        for number, (arm, probability, detail) in enumerate(rows, first):
+            slot = learner._memory.slots[arm]
+            self._append(
+                DECISION, number, slot, probability, offer, detail, stream, ABSENT, _text(arm), ABSENT
+            )
 
     def _update(self, decision: Any, reward: Any) -> bool:
         return self._answer(reward, *self._learner._recognise(decision), *self._learner._read_reward(reward))
 
     def _answer(self, reward: Any, slot: int, decision: Decision, scaled: float, gap: float) -> bool:
         if counted := self._learner._credit(slot, decision, scaled, gap):
-            _, probability, number, _, offer, memo = decision
-            first = reward[0] if type(reward) is not float and np.ndim(reward) else reward
-            fields = (
-                offer and json.dumps(offer),
-                self._learner._memory.memo.astype("<f8").tobytes() if memo else None,
-                scaled,
-                gap,
-            )
-            self._append(ANSWER, number, slot, probability, *fields, None, float(first))
+            row = decision.number, slot, decision.probability, self._learner._memory.memo, scaled, gap, reward
+            self._log_answers(decision.available, [row])
         return counted
+
+    def _answer_own(self, decisions: Decisions, rewards: list[Any]) -> np.ndarray:
+        counted = self._learner.update_many(decisions, rewards)
+        scaled, gaps = self._learner._read_rewards(rewards, len(decisions))
+        columns = decisions._slots.tolist(), decisions._probabilities.tolist(), decisions._memos
+        rows = zip(itertools.count(decisions._first), *columns, scaled.tolist(), gaps, rewards, strict=False)
+        self._log_answers(decisions._available, itertools.compress(rows, counted.tolist()))
+        return counted
+
+    def _log_answers(self, offer: Any, rows: Iterable[tuple[Any, ...]]) -> None:
+        offer = json.dumps(offer) if offer else ABSENT
+        for number, slot, probability, memo, scaled, gap, reward in rows:
+            first = float(reward[0] if type(reward) not in (float, int) and np.ndim(reward) else reward)
+            detail = _blob(memo) if len(memo) else ABSENT
+            self._append(ANSWER, number, slot, probability, offer, detail, scaled, gap, ABSENT, first)
 
 
 def _spacing(snapshot: Snapshot) -> int:
@@ -342,11 +361,16 @@ def _name(text: str) -> Any:
     return checks.as_name(json.loads(text))
 
 
-def _encode(context: Any) -> bytes | str | None:
+def _blob(vector: np.ndarray) -> bytearray:
+    """SQLite's module binds this faster than bytes."""
+    return bytearray(np.ascontiguousarray(vector, "<f8").data)
+
+
+def _encode(context: Any) -> bytearray | str:
     if context is None:
-        return None
+        return ABSENT
     if type(context) is np.ndarray and context.ndim == 1 and context.dtype.kind == "f":
-        return context.astype("<f8").tobytes()
+        return _blob(context)
     try:
         return json.dumps(context, default=_plain)
     except (TypeError, ValueError) as error:
