@@ -9,7 +9,10 @@ import pytest
 
 from counterplay.core.errors import InputError
 from counterplay.learn import DivergedError, LearnSettings, Request, Spec, initial_parameters
+from counterplay.learn.adaptation import take_step
+from counterplay.learn.advantages import score_for_task
 from counterplay.learn.learner import make_learner
+from counterplay.learn.network import Network
 from counterplay.learn.ppo import PPO
 from counterplay.learn.settings import parse_settings
 from counterplay.learn.tuning import adapt, adaptation_stages
@@ -116,6 +119,28 @@ def test_a_curriculum_chooses_the_tasks_and_keeps_its_state(doors):
 
     _, history = run(InTurn(doors(), small(episodes=240)))
     assert [list(metrics["tasks"]) for metrics in history] == [["left"], ["middle"], ["right"], ["left"]]
+
+
+def test_the_limit_for_each_sample_lets_more_episodes_take_a_longer_step(doors):
+    tasks, settings = doors(), small(inner_step_size=100, inner_kl_limit=None, inner_kl_per_sample=1e-4)
+    network, parameters = Network(tasks.spec, (8,)), initial_parameters(tasks.spec, (8,))
+    vector = network.flatten(parameters)
+    for episodes in (5, 100):
+        (batch,) = tasks.collect([Request(0, parameters, episodes, 0)])
+        step = take_step(network, vector, score_for_task(network, vector, batch, settings).rows, settings)
+        assert 0.5 < step.kl / (1e-4 * len(batch.rewards)) <= 1
+
+
+def test_a_before_weight_learns_from_the_episodes_before_adapting(doors):
+    class UnpaidAfter(doors):
+        def collect(self, requests):
+            paid = not len(self.requests) // 3 % 2
+            return [replace(batch, rewards=batch.rewards * paid) for batch in super().collect(requests)]
+
+    for weight, learns in ((0, False), (1, True)):
+        settings = small(method="maml", episodes=900, before_weight=weight, value_weight=0)
+        _, history = run(make_learner(UnpaidAfter(), settings))
+        assert (history[-1]["phases"]["before"]["mean"]["matched"] > 0.8) == learns
 
 
 def test_a_long_adaptation_step_is_shortened_to_the_kl_limit(doors):

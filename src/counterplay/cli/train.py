@@ -15,7 +15,6 @@ from counterplay.training.loop import Progress
 from counterplay.training.settings import TrainSettings
 from counterplay.training.teams import DEFAULT_FOLDER, QUICK_PPO, choose_settings, train
 
-
 _RIPOSTE_RATE = FitSettings.model_fields["learning_rate"].default
 
 

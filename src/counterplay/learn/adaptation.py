@@ -43,7 +43,9 @@ def take_step(network: Network, vector: np.ndarray, rows: Rows, settings: LearnS
     blocks = blocks_of(rows)
     gradient = inner_gradient(network, vector, blocks)
     probe = rows.observations[np.linspace(0, len(rows.weights) - 1, CHUNK_SIZE).astype(int)]
-    step_size, limit = settings.inner_step_size, settings.inner_kl_limit or math.inf
+    step_size, evidence = settings.inner_step_size, len(rows.weights)
+    # While a gradient is mostly noise, the best step's KL grows in proportion to its samples.
+    limit = min(settings.inner_kl_limit or math.inf, (settings.inner_kl_per_sample or math.inf) * evidence)
     kl = float(_mean_kl(network, vector, vector + step_size * gradient, probe))
     for _ in range(MOST_SHORTENINGS):
         if kl <= limit:

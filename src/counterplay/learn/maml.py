@@ -143,6 +143,10 @@ class MAML(Learner):
                 total, moved = np.zeros_like(vector), bool(diagnostics)
                 for trial in (trials[at] for at in minibatch):
                     gradient, measured = self.meta_gradient(vector, trial, self.coefficients, moved)
+                    if weight := self.settings.before_weight:
+                        shards = shards_for(self.network, trial.adaptation.blocks)
+                        unadapted, _ = summed_gradient(self.network, vector, shards, self.coefficients)
+                        gradient = gradient + weight * unadapted
                     total += trial.weight * steps / len(trials) * gradient
                     diagnostics.append(measured)
                 stepped, optimiser = ascend_once(vector, optimiser, total, rate, self.coefficients)

@@ -99,6 +99,10 @@ class LearnSettings(Settings):
     """Meta-learners: the size of the adaptation step."""
     inner_kl_limit: float | None = Field(0.02, gt=0, le=1000)
     """Meta-learners: an adaptation step that would change the policy by more (mean KL) is shortened."""
+    inner_kl_per_sample: float | None = Field(None, gt=0, le=1000)
+    """Meta-learners: a further limit for each sample that the step learns from, so that few move it less."""
+    before_weight: float = Field(0.0, ge=0, le=100)
+    """Meta-learners: the weight of also doing well before adapting, which puts those episodes to use."""
     first_order: bool = False
     """Meta-learners: leave out the second derivatives."""
     baseline: str = "fitted"
