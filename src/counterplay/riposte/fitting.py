@@ -69,7 +69,7 @@ def score_task(network: Arrays, predictor: str, task: Task, size: Size) -> Score
     return Scores(*(np.concatenate(column)[: len(task.queries)] for column in zip(*parts, strict=True)))
 
 
-def _network(free: Arrays) -> Arrays:
+def network_of(free: Arrays) -> Arrays:
     network = {name: jnp.exp(jnp.clip(a, -20, 20)) if name in POSITIVE else a for name, a in free.items()}
     return network | {"blurs": network["blurs"] / network["blurs"].sum(axis=1, keepdims=True)}
 
@@ -93,17 +93,22 @@ def _scores(of_aim: bool, network: Arrays, stretch: Stretch) -> Scores:
 
 def _take_step(of_aim: bool, fit: Fit, stretch: Stretch, rate: Array) -> tuple[Fit, Array]:
     def mean_gain(free: Arrays) -> Array:
-        scores = _scores(of_aim, _network(free), stretch)
+        scores = _scores(of_aim, network_of(free), stretch)
         return (scores.labelled * scores.gain).sum() / (scores.labelled.sum() + 1e-9)
 
     gain, slopes = jax.value_and_grad(mean_gain)(fit.free)
+    return climb(fit, slopes, rate), gain
+
+
+def climb(fit: Fit, slopes: Arrays, rate: Array) -> Fit:
+    """One step of the optimiser, up the `slopes` of `fit.free`."""
     steps, adam = _ADAM.update(slopes, fit.adam)
     free = {
         name: array
         + rate * (_QUICKER[name] * steps[name] if name in _QUICKER else steps[name] - _WEIGHT_DECAY * array)
         for name, array in fit.free.items()
     }
-    return Fit(free, adam), gain
+    return Fit(free, adam)
 
 
-_step, _scores_now, _network_now = compiled(_take_step), compiled(_scores), compiled(_network, ())
+_step, _scores_now, _network_now = compiled(_take_step), compiled(_scores), compiled(network_of, ())

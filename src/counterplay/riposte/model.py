@@ -67,32 +67,40 @@ def coverage(entries: Entries) -> Array:
 
 def forecast(network: Arrays, stretch: Stretch, of_aim: bool) -> tuple[Array, Array]:
     """Log-densities, [waves, BINS], after and before the gradient step that earlier outcomes call for."""
-    features = stretch.waves.features
+    gains, drawn = draw_channels(network, stretch.waves.features)
+    trusted, recalled = recall_channels(network, stretch)
+    gains, channels = gains + trusted, recalled + drawn
+    unadapted = combine(gains, channels)
+    evidence = _evidence(network, stretch, channels, jnp.exp(unadapted), of_aim)
+    return combine(gains + evidence @ network["adapting"], channels), unadapted
+
+
+def draw_channels(network: Arrays, features: Array) -> tuple[Array, list[Array]]:
+    """What needs no memory: every channel's gain, and the curves of the marks and the priors."""
     hidden = jax.nn.relu(_dense(network["first"], features))
     outputs = _dense(network["output"], jax.nn.relu(_dense(network["second"], hidden)))
+    knots = outputs[:, CHANNELS:].reshape(-1, shape.PRIORS, shape.KNOTS)
+    priors = [knots[:, prior] @ _KNOTS_TO_BINS for prior in range(shape.PRIORS)]
+    return outputs[:, :CHANNELS], _marks(features) + priors
+
+
+def recall_channels(network: Arrays, stretch: Stretch) -> tuple[Array, list[Array]]:
+    """What attention adds to every channel's gain, and its own curves, which are the first channels."""
+    features = stretch.waves.features
+    hidden = jax.nn.relu(_dense(network["first"], features))
     queries = _dense(network["keying"], features, hidden).reshape(-1, HEADS, KEY_SIZE + 1)
     densities, trust = zip(*_attend(network, stretch, queries), strict=True)
     kernels = (network["blurs"] @ _SHIFTS.reshape(TAPS, -1)).reshape(-1, BINS, BINS)
     blurred = [densities[channel // 2] @ kernel for channel, kernel in enumerate(kernels)]
-    knots = outputs[:, CHANNELS:].reshape(-1, shape.PRIORS, shape.KNOTS)
-    channels = [  # A list, because XLA is slow to sum over a middle axis.
-        *(
-            (1 + top) * curve / (curve + top)
-            for curve, top in zip(blurred, network["saturation"], strict=True)
-        ),
-        *_marks(features),
-        *(knots[:, prior] @ _KNOTS_TO_BINS for prior in range(shape.PRIORS)),
+    curves = [
+        (1 + top) * curve / (curve + top) for curve, top in zip(blurred, network["saturation"], strict=True)
     ]
+    return jnp.stack(trust, axis=1) @ network["trusting"], curves
 
-    def combine(gains: Array) -> Array:
-        return jax.nn.log_softmax(
-            sum(gains[:, number, None] * curve for number, curve in enumerate(channels))
-        )
 
-    gains = outputs[:, :CHANNELS] + jnp.stack(trust, axis=1) @ network["trusting"]
-    unadapted = combine(gains)
-    evidence = _evidence(network, stretch, channels, jnp.exp(unadapted), of_aim)
-    return combine(gains + evidence @ network["adapting"]), unadapted
+def combine(gains: Array, channels: list[Array]) -> Array:
+    """Log-densities. The channels are a list, because XLA is slow to sum over a middle axis."""
+    return jax.nn.log_softmax(sum(gains[:, number, None] * curve for number, curve in enumerate(channels)))
 
 
 def _dense(layer: Array, *inputs: Array) -> Array:
