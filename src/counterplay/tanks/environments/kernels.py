@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from counterplay.core.compiling import entry, inlined, kernel
+from counterplay.core.jit.prefetching import prefetch
 from counterplay.core.records import Ints, Record, UInt64
 from counterplay.core.streams import random_below, random_bits
 from counterplay.tanks.brain.pilot.controls import act
@@ -76,6 +77,8 @@ def run_battles(
         return BAD_ACTION
     for index in range(first, end):
         arena, slot, memory = arenas[index], slots[index], address_of(memories, index)
+        if index + 1 < end:
+            _prefetch(arenas[index + 1], arena.battle.tank_count, arena.piloted)
         if slot.wants_round:
             if slot.wants_battle or arena.rounds_left == 0 or arena.failed:
                 slot.opponent, slot.wants_battle = random_below(slot, len(templates)), False
@@ -91,6 +94,25 @@ def run_battles(
         if arena.failed:
             return BOT_FAILED
     return changes
+
+
+@inlined
+def _prefetch(arena: Arena, tanks: int, piloted: int) -> None:
+    """A step reads from some 15 pages, and with many battles none of them is still in the cache."""
+    prefetch(arena)
+    prefetch(arena.battle)
+    prefetch(arena.battle.scores[0])
+    prefetch(arena.battle.bullets[0])
+    for number in range(tanks):
+        prefetch(arena.battle.tanks[number])
+        prefetch(arena.battle.tanks[number].events[0])
+        if piloted >> number & 1:
+            prefetch(arena.pilots[number])
+            prefetch(arena.pilots[number].incoming[0])
+            for other in range(tanks):
+                prefetch(arena.pilots[number].picture.tracks[other])
+        else:
+            prefetch(arena.programs[number])
 
 
 @inlined
