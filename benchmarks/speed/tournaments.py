@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 import counterplay
-from counterplay.tanks.bots.programs import BOTS, PAPER_BOTS
+from counterplay.tanks.bots.programs import PAPER_BOTS, SAMPLE_BOTS
 from speed.real_game import has_real_game
 from speed.runs import fresh_path
 from speed.timing import Row, Yardstick, once, seconds_each
@@ -28,7 +28,7 @@ def rows() -> Iterator[Row]:
     for case, sides, battles in [
         ("five sample bots", tuple(PAPER_BOTS), 10),
         ("five sample bots, 1 battle a pairing", tuple(PAPER_BOTS), 1),
-        ("every sample bot", tuple(name for name in BOTS if name not in ("Surfer", "Riposte")), 3),
+        ("twelve sample bots", tuple(SAMPLE_BOTS), 3),
         ("Surfer and two sample bots", ("Surfer", "Walls", "Crazy"), 10),
     ]:
         cost = round_robin(sides, battles)

@@ -43,7 +43,7 @@ def play_match(
     per_row = -(-battles // MAX_TALLY_ROWS)
     row_rounds = per_row * battle_rounds
     tally = np.zeros((-(-battles // per_row), len(sides), COLUMNS))
-    template = Arenas([side.teams[0] for side in sides], conditions)
+    template = arena_for(sides, conditions)
     changing = any(len(side.teams) > 1 for side in sides)
     threads = min(thread_count(threads), 1) if has_plain_bots(sides) else threads
     per_job = max(1, min(_ROUNDS_PER_CALL // row_rounds, len(tally) // (4 * thread_count(threads))))
@@ -72,12 +72,19 @@ def play_match(
     )
 
 
+def arena_for(sides: Sequence[Side], conditions: Conditions) -> Arenas:
+    return Arenas([side.teams[0] for side in sides], conditions)
+
+
 def play_logged(
-    sides: Sequence[Side], conditions: Conditions, rounds: int, seed: int = 0
+    sides: Sequence[Side], conditions: Conditions, rounds: int, seed: int = 0, template: Arenas | None = None
 ) -> tuple[BattleLog, np.ndarray]:
-    """The first battle of `play_match` from `seed`: its log, and a tally, [rounds, sides, columns]."""
+    """The first battle of `play_match` from `seed`: its log, and a tally, [rounds, sides, columns].
+
+    A `template` from `arena_for` saves setting the same sides up again.
+    """
     [battle_seed] = match_seeds(seed, rounds, rounds).tolist()
-    arenas = Arenas([side.teams[0] for side in sides], conditions)
+    arenas = template.copy() if template else arena_for(sides, conditions)
     logger = Logger(arenas, battle_seed, rounds)
 
     def play(count: int = 1) -> np.ndarray:

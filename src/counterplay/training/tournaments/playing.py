@@ -1,5 +1,6 @@
 """Playing a tournament's battles side by side, in either engine."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,10 +16,11 @@ from counterplay.robocode.fielding import java_team
 from counterplay.robocode.game import measure_thinking_time, start_game
 from counterplay.robocode.home import RELAY
 from counterplay.robocode.install import Location, find_install
+from counterplay.tanks.play.arena import Arenas
 from counterplay.tanks.play.battle_log import BattleLog
-from counterplay.tanks.play.match import battle_seeds, play_logged
+from counterplay.tanks.play.match import arena_for, battle_seeds, play_logged
 from counterplay.tanks.play.scoring import POINTS, WINS
-from counterplay.tanks.play.sides import has_plain_bots
+from counterplay.tanks.play.sides import Side, has_plain_bots
 from counterplay.training.tournaments.journal import Journal, Outcome, Totals
 from counterplay.training.tournaments.schedule import Fixture, Terms
 
@@ -41,19 +43,26 @@ class Playing:
         self._stop = threading.Event()
 
     def in_our_engine(self, fixtures: Sequence[Fixture], threads: int | None) -> None:
+        """Pairing by pairing, since setting an arena up takes as long as a few rounds."""
+        terms, entered = self.terms, _sides_by_name(fixtures)
+        workers = 1 if has_plain_bots(entered.values()) else thread_count(threads)
+
+        @functools.lru_cache(workers)
+        def template(names: tuple[str, str]) -> Arenas:
+            return arena_for([entered[name] for name in names], terms.conditions)
+
         def play(fixture: Fixture) -> tuple[BattleLog, np.ndarray, Sequence[dict[str, float]]]:
             log, tally = play_logged(
-                fixture.sides, self.terms.conditions, self.terms.battle_rounds, fixture.seed
+                fixture.sides, terms.conditions, terms.battle_rounds, fixture.seed, template(fixture.names)
             )
             self.progress(len(tally))
             return log, tally, ({}, {})
 
-        plain = has_plain_bots({id(side): side for fixture in fixtures for side in fixture.sides}.values())
-        self._spread(fixtures, 1 if plain else thread_count(threads), lambda: nullcontext(play))
+        self._spread(sorted(fixtures, key=lambda fixture: fixture.names), workers, lambda: nullcontext(play))
 
     def in_the_real_game(self, fixtures: Sequence[Fixture], threads: int | None, location: Location) -> None:
         terms, install, cores = self.terms, find_install(location), thread_count(None)
-        entered = {side.name: side for fixture in fixtures for side in fixture.sides}
+        entered = _sides_by_name(fixtures)
         teams = [java_team(side, location) for side in entered.values()]
         for name, team in zip(entered, teams, strict=True):
             if terms.timed and RELAY in team:
@@ -121,16 +130,19 @@ class Playing:
             )
         ]
         first, second = map(Totals.model_validate, totals)
-        names = (fixture.sides[0].name, fixture.sides[1].name)
         self.journal.add(
             Outcome(
                 key=fixture.key,
-                names=names,
+                names=fixture.names,
                 seed=fixture.seed,
                 sides=(first, second),
                 allowance_ms=self.allowance_ms,
             )
         )
+
+
+def _sides_by_name(fixtures: Sequence[Fixture]) -> dict[str, Side]:
+    return {side.name: side for fixture in fixtures for side in fixture.sides}
 
 
 def _summed(conduct: np.ndarray) -> dict[str, float]:

@@ -37,6 +37,10 @@ class Fixture(NamedTuple):
     seed: int
     key: str  # changes with anything that could change its result
 
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.sides[0].name, self.sides[1].name
+
     def log_path(self, folder: Path) -> Path:
         names = [re.sub(r"[^\w.,+-]", "_", Path(side.name).name, flags=re.ASCII) for side in self.sides]
         first, second = (name.removesuffix(".jar")[:80] for name in names)
