@@ -66,7 +66,13 @@ def left_unused(path, days):
 def test_the_first_write_prunes_compiled_code_that_has_lain_unused_and_nothing_else(cache):
     old, recent = caching.UNUSED_DAYS + 1, caching.UNUSED_DAYS - 1
     stale = [f"kernels/{'a' * 16}/engine/step.nbc", f"kernels/{'b' * 16}/engine/step.nbi", f"jax/{'c' * 32}"]
-    foreign = [f"kernels/{'b' * 16}/engine/notes.txt", "kernels/mine/engine/step.nbc", "jax/model", "jars/x"]
+    stale += [f"jars/{'f' * 16}/me.Sniper_1.0.jar"]
+    foreign = [
+        f"kernels/{'b' * 16}/engine/notes.txt",
+        "kernels/mine/engine/step.nbc",
+        "jax/model",
+        "jars/x.jar",
+    ]
     for name in stale:
         left_unused(cache / name, old)
     kept = [left_unused(cache / name, old) for name in foreign]

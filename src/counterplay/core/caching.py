@@ -15,11 +15,17 @@ UNUSED_DAYS = 30
 _CHECKSUM_BYTES = 32
 _HEX = "[0-9a-f]"
 # Only names that we give, since a user may point the cache at a folder that holds other things.
-_OUR_FILES = (f"kernels/{_HEX * 16}/*/*.nb[ci]", f"jax/{_HEX * 32}")
+_OUR_FILES = (f"kernels/{_HEX * 16}/*/*.nb[ci]", f"jax/{_HEX * 32}", f"jars/{_HEX * 16}/*.jar")
 
 
 def cache_root() -> Path:
     return Path(os.environ.get("COUNTERPLAY_CACHE") or platformdirs.user_cache_dir("counterplay"))
+
+
+def note_use(path: Path) -> None:
+    """Spares it from pruning. Not every disk notes a read."""
+    with suppress(OSError):
+        os.utime(path)
 
 
 def read_checked(path: Path) -> bytes | None:
@@ -28,23 +34,21 @@ def read_checked(path: Path) -> bytes | None:
         stored = path.read_bytes()
     except OSError:
         return None
-    with suppress(OSError):
-        os.utime(path)  # Not every disk notes a read.
+    note_use(path)
     checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
     return content if checksum == hashlib.sha256(content).digest() else None
 
 
 def write_checked(path: Path, content: bytes) -> None:
-    """A process's first write also prunes the cache, which grows in no other way."""
     with suppress(OSError):
-        _prune(cache_root())
+        prune(cache_root())
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(content).digest() + content)
 
 
 @functools.cache
-def _prune(root: Path) -> None:
-    """Goes by last use, because other installations may share the folder."""
+def prune(root: Path) -> None:
+    """Goes by last use, because other installations may share the folder. A process does it once."""
     oldest = time.time() - UNUSED_DAYS * 24 * 3600
     for path in [path for pattern in _OUR_FILES for path in root.glob(pattern)]:
         with suppress(OSError):

@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from counterplay.core.caching import cache_root
+from counterplay.core.caching import cache_root, note_use, prune
 from counterplay.core.errors import InputError
 from counterplay.core.files import write_atomically
 from counterplay.robocode.export.compiler.values import JAVA_KEYWORDS
@@ -33,7 +33,9 @@ def export_team(
     files = _sources(drivers, name, version)
     digest = hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:16]
     jar = cache_root() / "jars" / digest / f"{name}_{version}.jar"
+    note_use(jar)
     if not jar.is_file():
+        prune(cache_root())
         content = _packed(files | _compiled(files, install))
         jar.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(jar, content)
