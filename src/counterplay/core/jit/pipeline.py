@@ -91,10 +91,17 @@ def all_options(allocates: bool, given: dict[str, Any]) -> dict[str, Any]:
     return {"error_model": "numpy", "_nrt": allocates, "forceinline": False, "fastmath": False} | given
 
 
+class _Unprinted(tuple):
+    """Numba prints the arguments' types before each pass, for no reader, and a record's runs to pages."""
+
+    def __str__(self) -> str:
+        return "(...)"
+
+
 def compile_kernel(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     hidden = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     flags = cpu_target.options.parse_as_flags(compiler.Flags(), options | hidden)
     flags.no_compile = True
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _KernelLibrary(target.codegen(), function.__qualname__)
-    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    return compiler.compile_extra(typing, target, function, _Unprinted(arguments), None, flags, {}, library)
