@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 
 # Every method that adapts has 12 settings. The last tries its own on top of the one chosen before it.
-_STEPS, _GAINS = ((1 / 3, 1, 3), (2, 5, 15, 40)), (0.3, 0.6, 1)
+_STEPS, _GAINS = ((1 / 3, 1), (1, 2, 5, 15, 40, 100)), (0.3, 0.6, 1)
 _RIPOSTE = "Attention and Riposte's step"
 METHODS = {
     "No adapting": Method(("pretrained", "pretrained further"), forecasts.try_unadapted, ((1,), (1,))),

@@ -24,6 +24,7 @@ ROBOTS_PER_UPDATE = 4
 _RATE = 2e-3  # as in Riposte's own training
 _WARM_UP_UPDATES = 50
 _FIT_SIZE = Size(320, (1024, 1024, 8))
+_STEEPEST = 2.0  # the optimiser's own limit on a gradient's norm
 _LOOK_AHEAD_STEP_SIZE = 0.03
 _WEIGHT_STEP_SIZE = 0.1  # More than in `learn`, because a robot is met only some dozens of times.
 
@@ -69,7 +70,8 @@ def train(
     for update in range(updates):
         shots = plan.shots[update % len(plan.shots)]
         met = random.choice(len(robots), min(ROBOTS_PER_UPDATE, len(robots)), replace=False)
-        slopes = [_slopes(objective, fit.free, _draw(robots[at], shots, plan, random)) for at in met]
+        episodes = [_draw(robots[at], shots, plan, random) for at in met]
+        slopes = [_clipped(_slopes(objective, fit.free, episode)) for episode in episodes]
         if weighs_robots:
             held_out = [_draw(robots[at], shots, plan, held_out_random) for at in met]
             gradient = weight_gradient(objective, fit.free, slopes, softmax(log_weights[met]), held_out)
@@ -107,6 +109,12 @@ def _draw(duels: Sequence[Duel], shots: int, plan: Plan, random: np.random.Gener
     duel = duels[random.integers(len(duels))]
     spare = spare_waves(duel, shots, plan.queries)
     return episode_of(duel, shots, plan.queries, max(int(random.integers(-spare // 4, spare + 1)), 0))
+
+
+def _clipped(slopes: Arrays) -> Arrays:
+    """A rare meta-gradient is hundreds of times the usual. It would swamp the others, and the look-ahead."""
+    norm = math.hypot(*map(np.linalg.norm, slopes.values()))
+    return {name: np.asarray(array) / max(norm / _STEEPEST, 1) for name, array in slopes.items()}
 
 
 def _weighted(slopes: list[Arrays], weights: np.ndarray) -> Arrays:

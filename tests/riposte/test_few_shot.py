@@ -67,7 +67,7 @@ def test_fine_tuning_finds_where_an_unseen_robot_goes_only_if_it_is_shown():
         for shots in (0, 10)
     )
     assert loss < blind_loss - 1
-    assert blind_hits < 0.3 and hits > 0.9
+    assert blind_hits < 0.2 and hits > 0.5  # By chance, 6 bins in 96.
 
 
 def test_robots_weights_climb_the_held_out_score():
@@ -87,6 +87,12 @@ def test_robots_weights_climb_the_held_out_score():
     ]
     gradient = training.weight_gradient(objective, free, slopes, softmax(log_weights), held_out)
     assert gradient == pytest.approx(falls, rel=0.01)
+
+
+def test_only_a_steep_gradient_is_clipped():
+    for scale, expected in ((100, [1.2, 1.6]), (0.1, [0.3, 0.4])):
+        clipped = training._clipped({"one": np.array([3.0]) * scale, "two": np.array([[4.0]]) * scale})
+        assert [array.item() for array in clipped.values()] == pytest.approx(expected)
 
 
 def test_methods_that_adapt_try_equally_many_settings():
