@@ -84,7 +84,7 @@ def test_train_is_quick_by_default_for_its_own_ppo_alone_and_a_run_goes_on_as_it
         settings = choose_settings(given, "run")
         return settings.overlap, settings.epochs
 
-    assert (chosen(method="ppo"), chosen(method="in_turn.py")) == ((True, 2), (False, 4))
+    assert (chosen(method="ppo"), chosen(method="in_turn.py")) == ((True, 1), (False, 4))
     counterplay.train(out="run", method="ppo", rounds=4, overlap=False, epochs=3, **TINY)
     assert (chosen(), chosen(epochs=2)) == ((False, 3), (False, 2))
 

@@ -23,10 +23,10 @@ def _usual(name: str) -> str:
     return f"By default {riposte:,} for riposte, and {others:,} for the rest."
 
 
-def _quick(name: str) -> str:
-    return (
-        f"{QUICK_PPO[name]} for ppo and adaptive, and otherwise {TrainSettings.model_fields[name].default}."
-    )
+def _quick(name: str, first: str = "") -> Any:
+    field = TrainSettings.model_fields[name]
+    defaults = f"{first}{QUICK_PPO[name]} for ppo and adaptive, and otherwise {field.default}"
+    return Field(None, description=f"{field.description} By default {defaults}.")
 
 
 class Flags(RiposteOptions, TrainSettings):
@@ -43,18 +43,11 @@ class Flags(RiposteOptions, TrainSettings):
         None,
         description=f"The budget: every round played. A larger one trains a run on. {_usual('episodes')}",
     )
-    learning_rate: float | None = Field(  # type: ignore[assignment]
-        None,
-        description=f"Adam's first learning rate. By default {_RIPOSTE_RATE} for riposte, "
-        f"{_quick('learning_rate')}",
-    )
-    epochs: int | None = Field(  # type: ignore[assignment]
-        None, description=f"PPO: passes over each update's samples. By default {_quick('epochs')}"
-    )
-    overlap: bool | None = Field(  # type: ignore[assignment]
-        None,
-        description=f"{TrainSettings.model_fields['overlap'].description} By default {_quick('overlap')}",
-    )
+    learning_rate: float | None = _quick("learning_rate", f"{_RIPOSTE_RATE} for riposte, ")  # type: ignore[assignment]
+    gae_lambda: float | None = _quick("gae_lambda")  # type: ignore[assignment]
+    epochs: int | None = _quick("epochs")  # type: ignore[assignment]
+    minibatch_size: int | None = _quick("minibatch_size")  # type: ignore[assignment]
+    overlap: bool | None = _quick("overlap")  # type: ignore[assignment]
     opponents: tuple[str, ...] = Field(
         (),
         description=f"{TrainSettings.model_fields['opponents'].description} "

@@ -32,7 +32,7 @@ from counterplay.training.tank_tasks import TankTasks
 DEFAULT_FOLDER = "runs/team"
 _SPELLINGS = {"rounds": "episodes", "from": "start_from", "from_": "start_from"}
 # In the tank game these learn as well as the learners' own defaults, and sooner. Studies keep those.
-QUICK_PPO = {"overlap": True, "epochs": 2, "learning_rate": 0.003}
+QUICK_PPO = {"overlap": True, "epochs": 1, "minibatch_size": 512, "learning_rate": 0.004, "gae_lambda": 0.85}
 
 
 def train(
