@@ -24,6 +24,7 @@ from counterplay.tanks.brain.riposte.salvo import (
     STALE_AIM,
     Sample,
 )
+from counterplay.tanks.brain.riposte.tuning import Tuning, bend, knot_and_share
 from counterplay.tanks.brain.waves import factor_of_heading
 
 _PLAIN_MOVEMENT_HEAD, _PLAIN_AIM_HEAD = 2, 3
@@ -31,10 +32,12 @@ _FIXED_SHARE = 0.001
 
 
 class Forecast(Record):
-    density: Annotated[Floats32, BINS]  # a mixture of the next two. All four sum to 1.
-    learned: Annotated[Floats32, BINS]
+    density: Annotated[Floats32, BINS]  # a mixture of the next two. All five sum to 1.
+    tuned: Annotated[Floats32, BINS]
     plain: Annotated[Floats32, BINS]  # one head of attention on its own
+    learned: Annotated[Floats32, BINS]  # `tuned` before fine-tuning
     unadapted: Annotated[Floats32, BINS]  # `learned` before the gradient step
+    deeper: Annotated[Floats32, shape.WIDTH]  # the network's last hidden layer
     channels: Annotated[Floats32, CHANNELS, BINS]
 
 
@@ -46,9 +49,9 @@ class Predictor(Record):
     squares: Annotated[Floats, CHANNELS]  # of the same
     forecasts: Annotated[Records[Forecast], SHOTS + 1]  # by a salvo's slots
     memories: Annotated[Records[Memory], HEADS]
+    tuning: Tuning  # It stays at 0 in the predictor of aim.
     # Scratch space.
     hidden: Annotated[Floats32, shape.WIDTH]
-    deeper: Annotated[Floats32, shape.WIDTH]
     keys: Annotated[Floats32, shape.KEYS]
     outputs: Annotated[Floats32, shape.OUTPUTS]
     trust: Annotated[Floats32, HEADS]
@@ -64,8 +67,8 @@ class Predictor(Record):
 def foretell(predictor: Predictor, network: Network, wave: Sample, slot: int) -> None:
     forecast, gains = predictor.forecasts[slot], predictor.gains
     _embed(predictor, network, wave)
-    dense(network.second, predictor.hidden, predictor.deeper, True)
-    dense(network.output, predictor.deeper, predictor.outputs, False)
+    dense(network.second, predictor.hidden, forecast.deeper, True)
+    dense(network.output, forecast.deeper, predictor.outputs, False)
     for head in range(HEADS):
         memory = predictor.memories[head]
         predictor.trust[head] = attend(
@@ -92,6 +95,7 @@ def foretell(predictor: Predictor, network: Network, wave: Sample, slot: int) ->
     _combine(forecast.channels, gains, forecast.unadapted)
     add_rows(network.adapting, 0, predictor.evidence, gains)
     _combine(forecast.channels, gains, forecast.learned)
+    bend(predictor.tuning, forecast.deeper, forecast.learned, forecast.tuned)
     _mix(
         forecast,
         forecast.channels[2 * (_PLAIN_AIM_HEAD if predictor.of_aim else _PLAIN_MOVEMENT_HEAD)],
@@ -107,7 +111,7 @@ def _mix(forecast: Forecast, channel: Floats32, hedge: float) -> None:
         total += channel[place] * channel[place]
     for place in range(BINS):
         forecast.plain[place] = channel[place] * channel[place] / total
-        forecast.density[place] = (1.0 - hedge) * forecast.learned[place] + hedge * forecast.plain[place]
+        forecast.density[place] = (1.0 - hedge) * forecast.tuned[place] + hedge * forecast.plain[place]
 
 
 @kernel
@@ -152,8 +156,8 @@ def _mark(channel: Floats32, middle: float) -> None:
 def _draw_priors(outputs: Floats32, channels: Floats32) -> None:
     for prior in range(shape.PRIORS):
         for place in range(BINS):
-            knot = CHANNELS + prior * shape.KNOTS + place // shape.BINS_PER_KNOT
-            share = (place % shape.BINS_PER_KNOT + 0.5) / shape.BINS_PER_KNOT
+            knot, share = knot_and_share(place)
+            knot += CHANNELS + prior * shape.KNOTS
             channels[BLURS + shape.MARKS + prior, place] = (1.0 - share) * outputs[knot] + share * outputs[
                 knot + 1
             ]
@@ -202,7 +206,7 @@ def weigh_outcome(predictor: Predictor, slot: int, is_censored: bool) -> None:
     forecast, outcome = predictor.forecasts[slot], predictor.outcome
     learned, plain, total = 1e-9, 1e-9, 1e-6
     for place in range(BINS):
-        learned += outcome[place] * forecast.learned[place]
+        learned += outcome[place] * forecast.tuned[place]
         plain += outcome[place] * forecast.plain[place]
         if is_censored:
             outcome[place] *= forecast.unadapted[place]

@@ -20,6 +20,7 @@ class Style(Record):
     furthest: float  # from its target, that it likes to be
     shadow_worth: float  # of the danger that a bullet's shadow removes, against the damage that it may do
     caution: float  # the share of danger that is spread evenly, against a forecast that is too sure
+    tuning_rate: float  # of fine-tuning its forecast of movement within a battle
 
 
 USUAL_STYLE = {
@@ -36,4 +37,5 @@ USUAL_STYLE = {
     "furthest": 560.0,
     "shadow_worth": 1.7,
     "caution": 0.22,
+    "tuning_rate": 0.03,
 }

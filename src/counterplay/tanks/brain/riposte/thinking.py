@@ -31,6 +31,7 @@ from counterplay.tanks.brain.riposte.scouting import Scout, cast_shadows, note_h
 from counterplay.tanks.brain.riposte.shield import Shield, hold_shield
 from counterplay.tanks.brain.riposte.style import Style
 from counterplay.tanks.brain.riposte.threats import sum_danger
+from counterplay.tanks.brain.riposte.tuning import tune
 from counterplay.tanks.brain.targets import endangers_teammate, turn_radar
 from counterplay.tanks.brain.tracking import NEVER, expected_at, latest
 from counterplay.tanks.brain.waves import heading_of_factor
@@ -112,6 +113,8 @@ def _learn_movement(brain: Brain, mind: Mind, tank: Tank) -> None:
             for place in range(BINS):
                 brain.gun.outcome[place] = 1.0 if first <= place < end else 0.0
             weigh_outcome(brain.gun, slot, False)
+            past = brain.gun.forecasts[slot]
+            tune(brain.gun.tuning, past.deeper, past.tuned, brain.gun.outcome, mind.style.tuning_rate)
     for slot in range(SHOTS):
         if salvo.waves[slot].launched_at == tank.time:
             foretell(brain.gun, mind.gun, salvo.waves[slot], slot)
