@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from counterplay.core import waiting
-from counterplay.core.compiling import entry, kernel, kernel_with, shared
+from counterplay.core.compiling import entry, keep_out_of_line, kernel, kernel_with, shared
 from counterplay.core.jit import kernels
 
 
@@ -55,6 +55,24 @@ def test_a_kernel_takes_defaults_and_keywords():
 
 def test_plain_numba_can_call_a_kernel_that_calls_another():
     assert numba.njit(lambda value: quadruple(value))(3) == 12
+
+
+@kernel
+def last_of(unused, values):
+    keep_out_of_line()
+    return values[len(values) - 1]
+
+
+def test_plain_numba_does_not_call_the_copy_of_a_kernel_that_a_root_has_reshaped():
+    def call(unused, values):
+        return last_of(unused, values)
+
+    values = np.arange(5.0)
+    assert (
+        entry(lambda unused, values: last_of(unused, values))(values[:2], values)
+        == numba.njit(call)(values[:2], values)
+        == 4
+    )
 
 
 def test_a_kernel_is_compiled_once_whatever_its_callers_options_and_constants(monkeypatch):

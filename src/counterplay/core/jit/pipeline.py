@@ -44,7 +44,9 @@ class _RootLibrary(_Library):
         _link_callees(self, module)
         for function in _definitions(module):
             if function.name not in own:
-                function.linkage = "internal"
+                # LLVM may change how it is called. An "internal" one would still leave its name behind, and
+                # the JIT would bind later callers of the unchanged function to it.
+                function.linkage = "private"
         for variable in module.global_variables:
             if variable.name not in own and variable.linkage == binding.Linkage.common:
                 variable.linkage = "linkonce_odr"  # A kernel's environment, which can now go if unused.
