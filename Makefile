@@ -24,7 +24,7 @@ test-bounds: .venv/.installed-dev
 	wait $$bandits && exit $$tanks
 
 # As a user has it: from the wheel, without the dev extra, and with no other program on the PATH.
-test-wheel: .venv/.installed-dev
+test-wheel: | $(BIN)/pip
 	set -e; plain=$$(mktemp -d); trap 'rm -rf $$plain' EXIT; \
 	$(PYTHON) -m venv --without-pip $$plain; \
 	$(BIN)/pip --python $$plain/bin/python install --quiet --no-compile .; \
