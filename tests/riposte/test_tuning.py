@@ -12,7 +12,7 @@ def test_fine_tuning_learns_where_each_kind_of_wave_ends():
     for wave in range(60):
         bend(tuning, kinds[wave % 2], even, bent)
         assert wave or bent == pytest.approx(even)
-        tune(tuning, kinds[wave % 2], bent, 1.0 * (abs(np.arange(BINS) - ends[wave % 2]) < 3), 0.1)
+        tune(tuning, kinds[wave % 2], bent, 1.0 * (abs(np.arange(BINS) - ends[wave % 2]) < 3), 1.0)
     for kind, end in enumerate(ends):
         bend(tuning, kinds[kind], even, bent)
         assert bent.sum() == pytest.approx(1) and bent[end - 3 : end + 4].sum() > 0.6

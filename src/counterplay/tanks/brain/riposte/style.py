@@ -37,5 +37,5 @@ USUAL_STYLE = {
     "furthest": 560.0,
     "shadow_worth": 1.7,
     "caution": 0.22,
-    "tuning_rate": 0.03,
+    "tuning_rate": 0.12,
 }

@@ -43,11 +43,15 @@ def tune(tuning: Tuning, inputs: Floats32, bent: Floats32, outcome: Floats32, ra
         total += outcome[place]
     if total < 0.5:
         return
+    # Divided by the inputs' squared length, one rate suits weights at any stage of training.
+    length = 1.0
+    for row in range(WIDTH):
+        length += float(inputs[row]) * float(inputs[row])
     for knot in range(KNOTS):
         slopes[knot] = 0.0
     for place in range(BINS):
         knot, share = knot_and_share(place)
-        error = rate * (outcome[place] / total - bent[place])
+        error = rate / length * (outcome[place] / total - bent[place])
         slopes[knot] += (1.0 - share) * error
         slopes[knot + 1] += share * error
     for row in range(WIDTH + 1):
