@@ -147,8 +147,9 @@ def _use_log_scale(axes: Axes, curves: Sequence[Curve]) -> None:
     decade = 10 ** np.floor(np.log10(first))
     axes.set_xscale("symlog", linthresh=decade, linscale=0.4)
     axes.set_xlim(0.9 * min(places, default=0), 1.15 * max([first, *places]))
-    if axes.get_xlim()[1] < 50 * decade:  # Powers of ten alone would leave it almost bare.
-        axes.xaxis.set_major_locator(FixedLocator(decade * np.array([0, 1, 2, 5, 10, 20])))
+    is_short = axes.get_xlim()[1] < 50 * decade  # Powers of ten alone would leave it almost bare.
+    steps = [1, 2, 5, 10, 20] if is_short else 10.0 ** np.arange(11)
+    axes.xaxis.set_major_locator(FixedLocator(decade * np.array([0, *steps])))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_xlabel(f"{axes.get_xlabel()} (log scale)")
 
